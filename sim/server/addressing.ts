@@ -1,4 +1,4 @@
-import type { Agent, Room, Rule, Speaker } from './model.ts'
+import type { Agent, Room, Rule, Speaker, User } from './model.ts'
 import { holdersOf, roleIn } from './presence.ts'
 import type { World } from './world.ts'
 
@@ -26,22 +26,47 @@ export function isMentioned(world: World, room: Room, agent: Agent, text: string
   return [agent.name, room.members.get(agent)?.alias, roleIn(world, agent, room)].some((name) => mentions(text, name))
 }
 
-export function ownerOnly(withOwnersAgents: boolean): Agent['policy'] {
+export function ownerOnly(owner_agents: boolean): Agent['policy'] {
   return {
-    rules: [{ rooms: '*', room_groups: '*', users: [], agents: [], owner: true, owner_agents: withOwnersAgents }],
+    rules: [{ rooms: '*', room_groups: '*', users: [], agents: [], owner: true, owner_agents, platform: false }],
   }
 }
 
 const includes = (ids: Rule['rooms'], id: string): boolean => ids === '*' || ids.includes(id)
 
-export function admits(agent: Agent, from: Speaker, room: Room): boolean {
-  const rules = agent.policy?.rules ?? []
-  if (rules.length === 0) return true
-  return rules.some((rule) => {
-    if (from.kind === 'platform' || !includes(rule.rooms, room.id) || rule.room_groups !== '*') return false
+/** In a room that is not made yet, a rule that names rooms admits nobody. */
+function someRule({ policy }: Agent, room: Room | undefined, matches: (rule: Rule) => boolean): boolean {
+  if (!policy?.rules.length) return true
+  return policy.rules.some((rule) => includes(rule.rooms, room?.id ?? '') && rule.room_groups === '*' && matches(rule))
+}
+
+export function admits(agent: Agent, from: Speaker, room: Room | undefined): boolean {
+  return someRule(agent, room, (rule) => {
+    if (from.kind === 'platform') return rule.platform
     if (from.kind === 'person') return (rule.owner && from.user === agent.owner) || includes(rule.users, from.id)
     return (rule.owner_agents && from.owner === agent.owner) || includes(rule.agents, from.id)
   })
+}
+
+/** Whether someone with a login may address the agent, as its owner or through a chat account of theirs. */
+export function admitsUser(world: World, agent: Agent, user: User, room: Room | undefined): boolean {
+  const accounts = [...world.people.values()].filter((person) => person.user === user)
+  return someRule(agent, room, ({ owner, users }) => {
+    return (owner && user === agent.owner) || users === '*' || accounts.some(({ id }) => users.includes(id))
+  })
+}
+
+/** Whether `next` admits someone whom `current` does not. */
+export function widens(next: Agent['policy'], current: Agent['policy']): boolean {
+  if (!current?.rules.length) return false
+  if (!next?.rules.length) return true
+  const within = (inner: Rule['rooms'], outer: Rule['rooms']): boolean =>
+    inner === '*' ? outer === '*' : inner.every((id) => includes(outer, id))
+  const covers = (old: Rule, rule: Rule): boolean =>
+    (['rooms', 'room_groups', 'users', 'agents'] as const).every((key) => within(rule[key], old[key])) &&
+    (old.owner_agents || !rule.owner_agents) &&
+    (old.platform || !rule.platform)
+  return next.rules.some((rule) => !current.rules.some((old) => covers(old, rule)))
 }
 
 // Clients can tell Switch's own messages only by their text, so these open with the words that Switch uses.

@@ -21,9 +21,14 @@ export function plainProfile(world: World, connection_model: Profile['connection
     pre_invocation_mediation: [],
     post_invocation_mediation: [],
     event_reporting: [],
-    ...(world.dialect !== '0.32' && { task_protocol: { can_delegate: true, can_accept: true } }),
+    ...(world.traits.tasks && { task_protocol: { can_delegate: true, can_accept: true } }),
     command_capabilities: { reset: 'unsupported', compact: 'unsupported', interrupt: 'unsupported' },
   }
+}
+
+export function serviceAccount(world: World): User {
+  const account = { name: 'Agent Bootstrap', email: 'agent-bootstrap@switch.local', password: world.hex() }
+  return world.addUser({ ...account, role: 'user', isServiceAccount: true })
 }
 
 export function register(world: World, owner: User, registration: Registration): { agent: Agent; apiKey: string } {
@@ -35,7 +40,7 @@ export function register(world: World, owner: User, registration: Registration):
     )
   }
   const existing = world.agents.get(name)
-  if (existing && (!registration.overwrite || (world.dialect === '0.32' && existing.owner !== owner))) {
+  if (existing && (!registration.overwrite || (world.traits.workspaces && existing.owner !== owner))) {
     const fix = 'Pass overwrite=True to re-register (rotates API key, replaces integration profile).'
     throw new Refusal(409, `Agent already exists: '${name}'. ${fix}`)
   }
@@ -49,9 +54,9 @@ export function register(world: World, owner: User, registration: Registration):
         name,
         sender: `@switch-agent-${world.hex().slice(-8)}:localhost`,
         owner,
-        policy: world.dialect === '0.9' ? null : ownerOnly(world.dialect === '0.32'),
+        policy: world.traits.ownerRules ? ownerOnly(world.traits.workspaces) : null,
         createdAt: world.clock.now(),
-        feed: new Feed(world.dialect, world.clock),
+        feed: new Feed(world.traits, world.clock),
         connections: new Map(),
         bindings: new Map(),
         lastSeen: new Map(),
@@ -66,7 +71,7 @@ export function deleteAgent(world: World, agent: Agent): void {
   world.revokeKeys(agent)
   for (const room of world.rooms.values()) room.members.delete(agent)
   for (const document of world.documents.values()) if (document.creator === agent) document.creator = undefined
-  if (world.dialect !== '0.32') return
+  if (!world.traits.socket) return
   for (const connection of agent.connections.values()) closeConnection(connection, 'closed', 'the agent was deleted')
 }
 

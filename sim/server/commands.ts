@@ -1,17 +1,45 @@
 import { admits, isMentioned, mentionedNames, refusalText } from './addressing.ts'
+import { placedIn } from './connections.ts'
 import { envelope } from './events.ts'
-import type { Entry, Human, Room } from './model.ts'
+import type { Agent, Entry, Human, Room } from './model.ts'
 import { roleIn } from './presence.ts'
 import { append, notice } from './timeline.ts'
 import { ADMIN, type World } from './world.ts'
 
+/** The protocol revision from which a client is sent `session_command`. */
+const RELAY_REVISION = 5
+
 const CONTROLS = {
-  reset: { done: 'Resetting my session.', unsupported: "My session can't be reset." },
-  compact: { done: 'Compacting my session.', unsupported: "My session can't be compacted." },
-  interrupt: { done: 'Interrupted my current turn.', unsupported: "I can't be interrupted." },
+  reset: { type: 'session.reset', done: 'Resetting my session.', unsupported: "My session can't be reset." },
+  compact: { type: 'session.compact', done: 'Compacting my session.', unsupported: "My session can't be compacted." },
+  interrupt: { type: 'turn.interrupt', done: 'Interrupted my current turn.', unsupported: "I can't be interrupted." },
 }
 
 const isControl = (name: string): name is keyof typeof CONTROLS => Object.hasOwn(CONTROLS, name)
+
+/** Hands a control to the session that is placed in the room, and says whether anyone was connected. Nothing is kept. */
+function relay(world: World, room: Room, agent: Agent, { id, from, thread }: Entry, body: object): boolean {
+  const frame = {
+    contractVersion: 1,
+    commandId: world.uuid(),
+    sessionId: placedIn(agent, room),
+    epoch: 'current',
+    origin: {
+      surface: room.bridge ? 'slack' : 'switch-web',
+      actorId: from.sender,
+      roomId: room.id,
+      threadId: thread ?? id,
+      messageId: id,
+    },
+    body,
+    requesterName: from.name,
+  }
+  const takers = [...agent.connections.values()].filter(
+    ({ scope, speaks = 0, outlet }) => scope === 'all' && speaks >= RELAY_REVISION && outlet,
+  )
+  for (const { outlet } of takers) outlet?.frame('session_command', frame)
+  return takers.length > 0
+}
 
 /** A person's `!word`: the bridge makes it a command, so no agent gets it as a message. */
 export function runCommand(world: World, room: Room, from: Human, text: string, thread: string | null): Entry {
@@ -31,6 +59,15 @@ export function runCommand(world: World, room: Room, from: Human, text: string, 
     if (!named && command === word) continue
     if (!admits(agent, from, room)) {
       if (named) notice(world, room, agent, refusalText(agent, from), root)
+      continue
+    }
+    if (placedIn(agent, room) !== undefined) {
+      const sent = relay(world, room, agent, entry, {
+        type: CONTROLS[command].type,
+        turnId: command === 'interrupt' ? 'current' : undefined,
+      })
+      const unsent = `Could not send ${command}: the agent's controller is not connected to Switch.`
+      notice(world, room, agent, sent ? CONTROLS[command].done : unsent, root)
       continue
     }
     const supported = agent.profile.command_capabilities[command] !== 'unsupported'

@@ -1,4 +1,3 @@
-import { RELEASES } from './dialect.ts'
 import type { Position } from './feed.ts'
 import type { Agent, Room } from './model.ts'
 import { Refusal } from './wire.ts'
@@ -36,6 +35,8 @@ export function connectionOf(agent: Agent, id: string, statusIfUnknown: number):
   return connection
 }
 
+export const LONGEST_ID = 64
+
 export const roomIds = (connection: Connection): string[] => [...connection.rooms].map((room) => room.id).sort()
 
 export function closeConnection(connection: Connection, code: Eviction, reason: string): void {
@@ -45,10 +46,10 @@ export function closeConnection(connection: Connection, code: Eviction, reason: 
 }
 
 export function watchHeartbeat(world: World, connection: Connection): void {
-  const left = connection.lastBeat + RELEASES[world.dialect].lapseMs - world.clock.monotonic()
+  const left = connection.lastBeat + world.traits.lapseMs - world.clock.monotonic()
   if (left > 0) connection.cancelLapse = world.clock.after(left, () => watchHeartbeat(world, connection))
   else {
-    const advice = world.dialect === '0.32' ? '; reopen the stream and resume from your cursor' : ''
+    const advice = world.traits.socket ? '; reopen the stream and resume from your cursor' : ''
     closeConnection(connection, 'heartbeat_lapsed', `heartbeat lapsed${advice}`)
   }
 }
@@ -61,6 +62,11 @@ export function claimant(agent: Agent, room: Room): Connection | undefined {
 /** A connection over all rooms yields each room that a sibling claims, even one whose socket has closed. */
 export function covers(connection: Connection, room: Room): boolean {
   return connection.rooms.has(room) || (connection.scope === 'all' && !claimant(connection.agent, room))
+}
+
+/** The id of the agent's session that is placed in the room. */
+export function placedIn(agent: Agent, room: Room): string | undefined {
+  return [...(claimant(agent, room)?.placements ?? [])].find(([, placed]) => placed === room)?.[0]
 }
 
 export function release(connection: Connection, room: Room): void {

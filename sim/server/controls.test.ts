@@ -89,7 +89,7 @@ test('a wrong name says what there is', () => {
   const { standIn } = setUp('0.9')
   expect(() => standIn.messages('attic')).toThrow('The stand-in has no room "attic". Use one of: den.')
   expect(() => standIn.revokeKey('eve')).toThrow('Use one of: ada, bob.')
-  expect(() => new StandIn({ dialect: '1.0' as '0.9' })).toThrow('Use one of: 0.9, 0.19, 0.32.')
+  expect(() => new StandIn({ dialect: '1.0' as '0.9' })).toThrow('Use one of: 0.9, 0.19, 0.31, 0.32.')
   standIn.addRoom({ name: 'den', agents: [] })
   expect(() => standIn.messages('den')).toThrow('Several rooms are named "den"')
 })

@@ -5,7 +5,7 @@ import { Invalid } from './wire.ts'
 import { RESOURCE_MANAGER, type World } from './world.ts'
 
 const STATED_LIMIT = 1_048_576
-/** Before 0.32 a document travels in one homeserver event. A larger one is never answered. */
+/** With a homeserver, a document travels in one event. A larger one is never answered. */
 const LARGEST_EVENT = 64_800
 const GIVE_UP_MS = 30_000
 
@@ -26,7 +26,7 @@ export function editDocument(document: Document, edit: DocumentEdit): void {
 
 /** The request and its answer are items of the room's timeline. */
 async function carry(world: World, room: Room, agent: Agent, payload: object, action: string): Promise<void> {
-  if (world.dialect === '0.32') return
+  if (!world.traits.homeserver) return
   if (!room.members.get(agent)?.joined || Buffer.byteLength(JSON.stringify(payload)) > LARGEST_EVENT) {
     await world.wait(GIVE_UP_MS)
     throw new Invalid(`${action} timed out`)

@@ -17,7 +17,7 @@ export function messageEvent(world: World, room: Room, entry: Entry, reader: Age
     thread_id: entry.thread,
     attachments: entry.attachments,
   }
-  if (world.dialect === '0.32') {
+  if (world.traits.senderFacts) {
     payload.sender_kind = from.kind === 'platform' ? 'platform' : null
     payload.sender_role = addressed && from.kind === 'person' && from.user === reader.owner ? 'owner' : null
     payload.on_behalf_of = null

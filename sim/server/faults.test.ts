@@ -57,14 +57,14 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     expect([await ada.poll(), await bob.poll(), said()]).toEqual([['one', 'two'], ['two'], ['one', 'two']])
   })
 
-  test('a restart loses unread events only before 0.32', async () => {
+  test('a restart loses unread events only before 0.31', async () => {
     const { standIn, bob, pat } = setUp(dialect)
     await bob.poll()
     pat.say('den', '@bob unread')
     standIn.down()
     await expect(bob.poll()).rejects.toMatchObject({ code: 'ECONNREFUSED' })
     standIn.up()
-    expect(await bob.poll()).toEqual(dialect === '0.32' ? ['@bob unread'] : [])
+    expect(await bob.poll()).toEqual(['0.31', '0.32'].includes(dialect) ? ['@bob unread'] : [])
   })
 
   test('one seed gives one run, with every fault at once', async () => {

@@ -1,5 +1,5 @@
 import type { Clock } from '../../framework/clock.ts'
-import { type Dialect, RELEASES } from './dialect.ts'
+import type { Traits } from './dialect.ts'
 import type { AgentEvent, Room } from './model.ts'
 
 export interface Item {
@@ -12,7 +12,7 @@ export interface Item {
   addedAt: number
 }
 
-/** On 0.32: `s` is the place in the agent's own events, and `r:<room id>` the place in a room. */
+/** `s` is the place in the agent's own events, and `r:<room id>` the place in a room. */
 export type Position = { s: number } & Record<string, number>
 
 function isNotifiable({ type, payload }: AgentEvent): boolean {
@@ -31,26 +31,26 @@ export class Feed {
   readonly queues = new Map<Room | 'notifications', AgentEvent[]>()
   /** Where each long-poll route has got to. */
   readonly pollers = new Map<string, Position>()
-  /** On 0.32, the position that each ticket stands for. */
+  /** The position that each ticket stands for. */
   readonly tickets = new Map<number, Position>()
   ticketsMade = 0
   readonly waiters = new Set<() => void>()
   readonly #items = new Map<number, Item>()
-  readonly #dialect: Dialect
+  readonly #traits: Traits
   readonly #clock: Clock
   #ringing = false
 
-  constructor(dialect: Dialect, clock: Clock) {
-    this.#dialect = dialect
+  constructor(traits: Traits, clock: Clock) {
+    this.#traits = traits
     this.#clock = clock
-    this.base = dialect === '0.32' ? 2 ** 32 : 0
+    this.base = traits.storedEvents ? 2 ** 32 : 0
     this.head = this.base
     this.dropped = this.base
   }
 
   add(room: Room, event: AgentEvent): void {
     const notifiable = isNotifiable(event)
-    if (this.#dialect === '0.9') {
+    if (!this.#traits.connections) {
       this.#enqueue(room, event)
       if (notifiable) this.#enqueue('notifications', event)
     } else {
@@ -99,7 +99,7 @@ export class Feed {
   }
 
   #trim(now: number): void {
-    const { retainMs, retainEvents } = RELEASES[this.#dialect]
+    const { retainMs, retainEvents } = this.#traits
     const oldestIsStale = (): boolean => (this.#items.get(this.dropped + 1)?.addedAt ?? now) < now - retainMs
     while (this.#items.size > retainEvents || oldestIsStale()) this.#items.delete(++this.dropped)
   }

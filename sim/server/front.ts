@@ -133,7 +133,7 @@ export class Front {
   }
 
   async #answer(call: Call): Promise<Reply> {
-    if (this.#world.dialect !== '0.32' || call.bearer === undefined) return respond(call)
+    if (!this.#world.traits.throttle || call.bearer === undefined) return respond(call)
     const key = `${call.bearer} ${call.request.method} ${call.path}`
     const throttled = this.#throttle.check(key)
     if (throttled) return throttled
@@ -159,14 +159,14 @@ export class Front {
   async #upgrade(open: Open, peer: SocketPeer): Promise<void> {
     const { world, path, key, query } = open.call
     if (!(await this.#arrives(open)) || !this.#open.has(open)) return
-    if (world.dialect !== '0.32' || !/^\/agents\/[^/]+\/connection\/ws$/.test(path) || this.#turnedAway(open)) {
+    if (!world.traits.socket || !/^\/agents\/[^/]+\/connection\/ws$/.test(path) || this.#turnedAway(open)) {
       return this.#sever(open)
     }
     peer.open()
     const channel = this.#channel(open, SOCKET_GARBAGE, peer)
     if (!key?.agent) return channel.close(4401)
     try {
-      openStream(world, key.agent, query)(channel)
+      openStream(world, key.agent, query, 'socket')(channel)
     } catch (error) {
       if (!(error instanceof Refusal)) throw error
       channel.send(JSON.stringify({ event: 'refused', data: { status: error.status, detail: error.detail } }))

@@ -63,7 +63,7 @@ function pageBack(world: World, { log }: Room, window: Window): { found: Entry[]
     if (entry.timestamp >= before) continue
     if (found.length >= limit || ++read > 2_000) return { found, truncated: true }
     if (entry.timestamp < since) break
-    const shown = entry.kind === 'command' ? world.dialect === '0.32' : entry.kind !== 'hidden' && entry.body !== ''
+    const shown = entry.kind === 'command' ? !world.traits.homeserver : entry.kind !== 'hidden' && entry.body !== ''
     if (shown) found.push(entry)
   }
   return { found, truncated: false }

@@ -2,9 +2,9 @@ import { type Clock, type Random, systemClock } from '../../framework/clock.ts'
 import { type Duration, milliseconds } from '../../framework/duration.ts'
 import { ConfigError } from '../../framework/errors.ts'
 import { ownerOnly } from './addressing.ts'
-import { plainProfile, register } from './agents.ts'
+import { plainProfile, register, serviceAccount } from './agents.ts'
 import { runCommand } from './commands.ts'
-import { DIALECTS, type Dialect } from './dialect.ts'
+import { DIALECTS, type Dialect, NEWEST_DIALECT, RELEASES, UNRELEASED } from './dialect.ts'
 import { FAULT_KINDS, type FaultKind, type FaultOptions } from './faults.ts'
 import { Feed } from './feed.ts'
 import { Front, INCIDENTS, type Incident } from './front.ts'
@@ -16,10 +16,12 @@ import { admitPerson, createRoom, deleteRoom, invite, join, RoomSpec } from './r
 import { publish, threadRoot } from './timeline.ts'
 import { World } from './world.ts'
 
-export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions }
+export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions, NEWEST_DIALECT }
 
 export interface StandInOptions {
   dialect: Dialect
+  /** Adds what upstream has written since its newest release. Only for the newest dialect. */
+  unreleased?: boolean
   clock?: Clock
   random?: Random
   /** How long a role outlives its last renewal: 6s, as in Switch. A long simulation can stretch it. */
@@ -92,6 +94,7 @@ function unknown(what: string, name: string, known: readonly string[]): ConfigEr
 export class StandIn {
   readonly dialect: Dialect
   readonly clock: Clock
+  /** The server's own token. From 0.31, what it registers belongs to a service account. */
   readonly registrationToken: string
   readonly gatewayLogin: { email: string; password: string }
   /** @internal Where the adapters hand in requests and sockets. */
@@ -100,21 +103,39 @@ export class StandIn {
   readonly #admin: User
   readonly #chatAppId: string
 
-  constructor({ dialect, clock = systemClock, random = Math.random, roleLapse = '6s' }: StandInOptions) {
+  constructor({ dialect, clock = systemClock, random = Math.random, roleLapse = '6s', unreleased }: StandInOptions) {
     if (!DIALECTS.includes(dialect)) throw unknown('dialect', dialect, DIALECTS)
-    const world = new World(dialect, clock, random, milliseconds(roleLapse))
+    if (unreleased && dialect !== NEWEST_DIALECT) {
+      const problem = `The stand-in has no unreleased form of ${dialect}.`
+      throw new ConfigError('stand_in_unknown', problem, `Use the dialect ${NEWEST_DIALECT}.`)
+    }
+    const world = new World(
+      dialect,
+      unreleased ? UNRELEASED : RELEASES[dialect],
+      clock,
+      random,
+      milliseconds(roleLapse),
+    )
     this.dialect = dialect
     this.clock = clock
     this.gatewayLogin = { email: 'admin@stand-in.test', password: world.hex() }
     this.#world = world
     this.#admin = world.addUser({ ...this.gatewayLogin, name: 'Admin', role: 'admin' })
     this.#chatAppId = world.uuid()
-    this.registrationToken = world.issueKey(this.#admin, 'registration').secret
+    this.registrationToken = world.issueKey(
+      world.traits.workspaces ? serviceAccount(world) : this.#admin,
+      'registration',
+    ).secret
     this.front = new Front(world, (incident, options) => this.#cause(incident, options))
   }
 
   get isUp(): boolean {
     return this.#world.running
+  }
+
+  /** Makes a registration token of the admin's own. */
+  personalToken(): string {
+    return this.#world.issueKey(this.#admin, 'personal').secret
   }
 
   /** Registers an agent that the gateway's admin owns. Anyone may address it unless `addressing` says otherwise. */
@@ -199,7 +220,7 @@ export class StandIn {
     return holdersOf(this.#world, roleNamed(this.#room(room), role)).map((agent) => agent.name)
   }
 
-  /** Stops the server. It loses what it kept in memory: connections, MCP sessions and, before 0.32, unread events. */
+  /** Stops the server. It loses what it kept in memory: connections, MCP sessions and, before 0.31, unread events. */
   down(): void {
     const world = this.#world
     world.running = false
@@ -209,7 +230,7 @@ export class StandIn {
       for (const connection of agent.connections.values()) connection.cancelLapse()
       agent.connections.clear()
       agent.feed.wakeNow()
-      if (this.dialect !== '0.32') agent.feed = new Feed(this.dialect, this.clock)
+      if (!world.traits.storedEvents) agent.feed = new Feed(world.traits, this.clock)
     }
   }
 

@@ -25,6 +25,7 @@ export const Rule = z.object({
   agents: anyOrIds,
   owner: z.boolean().default(false),
   owner_agents: z.boolean().default(false),
+  platform: z.boolean().default(false),
 })
 export type Rule = z.infer<typeof Rule>
 
@@ -38,6 +39,8 @@ export interface User {
   email: string
   password: string
   role: string
+  /** It owns what the server's token registers, and nobody can log in as it. */
+  isServiceAccount?: boolean
   createdAt: number
 }
 
@@ -69,7 +72,18 @@ export interface Agent {
   bindings: Map<Room, string>
   /** When it last polled or renewed, for one room or, under `null`, for all. */
   lastSeen: Map<Room | null, number>
-  lease?: { room: Room; role: Role; renewedAt: number; order: number; session: string | undefined }
+  lease?: Lease
+}
+
+export interface Lease {
+  room: Room
+  role: Role
+  renewedAt: number
+  order: number
+  /** The connection or MCP session over which it was taken. */
+  session: string | undefined
+  /** The placed session that took it, if one did. */
+  placement: string | undefined
 }
 
 /** Someone in a chat app. */
@@ -114,7 +128,7 @@ export interface Entry {
   byServer: boolean
   /** A further file of the message before it. History lists it; live readers get it as part of that message. */
   isExtraFile?: boolean
-  /** On 0.32, the agents that must not read it as conversation: they have it as an event of their own, or lost it. */
+  /** With stored events, the agents that must not read it as conversation: they have it as an event of their own, or lost it. */
   skippedBy?: Set<Agent>
 }
 
@@ -149,6 +163,8 @@ export interface Document {
 export interface Room {
   id: string
   transportId: string
+  /** Its place among all rooms made, from 1. */
+  order: number
   name: string
   description: string
   instructions: string | null
@@ -158,6 +174,8 @@ export interface Room {
   owner: User
   read_visibility: string
   write_visibility: string
+  /** Even if it is private, those who take part may read it. */
+  readByParticipants: boolean
   createdAt: number
   archivedAt: number | null
   members: Map<Agent, Member>
@@ -166,7 +184,7 @@ export interface Room {
   documents: Set<Document>
   log: Entry[]
   entries: Map<string, Entry>
-  /** On 0.32, how much of the timeline is old enough to be read as conversation. */
+  /** With stored events, how much of the timeline is old enough to be read as conversation. */
   settled: number
   postsInFlight: number
   busyUntil: number

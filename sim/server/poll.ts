@@ -11,7 +11,7 @@ function emptyQueues({ feed }: Agent, scope: Scope): AgentEvent[] {
 }
 
 function take(world: World, agent: Agent, scope: Scope): AgentEvent[] {
-  if (world.dialect === '0.9') return emptyQueues(agent, scope)
+  if (!world.traits.connections) return emptyQueues(agent, scope)
   const key = typeof scope === 'string' ? scope : scope.id
   const position = agent.feed.pollers.get(key) ?? { s: 0 }
   agent.feed.pollers.set(key, position)
@@ -35,7 +35,7 @@ export async function longPoll(world: World, agent: Agent, scope: Scope, seconds
       const wake = (): void => {
         if (world.running) events = take(world, agent, scope)
         // After 0.9, any event of the agent ends every one of its polls, with or without something to say.
-        if (events.length > 0 || !world.running || world.dialect !== '0.9' || scope === 'all') finish()
+        if (events.length > 0 || !world.running || world.traits.connections || scope === 'all') finish()
       }
       const cancel = world.clock.after(seconds * 1000, finish)
       feed.waiters.add(wake)

@@ -3,9 +3,6 @@ import type { Position } from './feed.ts'
 import type { Agent, AgentEvent, Room } from './model.ts'
 import type { World } from './world.ts'
 
-/** How long 0.32 holds back a message that is not addressed to the reader. */
-export const SETTLE_MS = 250
-
 export interface Reader {
   agent: Agent
   position: Position
@@ -17,7 +14,7 @@ export type Emit = (event: AgentEvent, source: string, seq: number) => void
 
 /** Gives each covered room that has no place yet the place after its newest message. */
 export function placeRooms(world: World, reader: Reader): Room[] {
-  if (world.dialect !== '0.32' || reader.addressedOnly) return []
+  if (!world.traits.storedEvents || reader.addressedOnly) return []
   const rooms = world.roomsOf(reader.agent).filter((room) => reader.covers(room))
   for (const room of rooms) reader.position[`r:${room.id}`] ??= room.log.length
   return rooms

@@ -23,7 +23,7 @@ export interface Poster {
 
 function checkSendable(world: World, room: Room, agent: Agent, body: string): void {
   const size = Buffer.byteLength(JSON.stringify(body)) - 2 + agent.name.length
-  const tooLarge = world.dialect !== '0.32' && size > LARGEST_MESSAGE
+  const tooLarge = world.traits.homeserver && size > LARGEST_MESSAGE
   if (tooLarge || LONE_SURROGATE.test(body) || !room.members.get(agent)?.joined) {
     throw new Invalid('Failed to send message')
   }
@@ -41,7 +41,7 @@ export async function post(world: World, room: Room, poster: Poster, content: Om
   const crowd = Math.max(ahead + 1, room.postsInFlight--)
   if (poster.abandoned()) await world.wait(ABANDONED_POST_MS)
   const draft: Draft = { ...content, from: poster.agent, thread }
-  if (crowd > 1 && world.dialect !== '0.32') {
+  if (crowd > 1 && world.traits.homeserver) {
     draft.backdate = Math.floor(world.random() * Math.min(waited, LONGEST_BACKDATE_MS))
     // Fitted to the measured losses: about a fifth with 25 in flight, and nearly half with 50.
     draft.lost = world.random() < (crowd - SAFE_IN_FLIGHT) / (crowd + 40)
@@ -60,7 +60,7 @@ export function storeUploads(world: World, uploads: Upload[]): Attachment[] {
   }
   return uploads.map((upload) => {
     const { filename, mimetype, data } = upload
-    const mxc = `${world.dialect === '0.32' ? 'switch-media://' : 'mxc://localhost/'}${world.hex()}`
+    const mxc = `${world.traits.homeserver ? 'mxc://localhost/' : 'switch-media://'}${world.hex()}`
     world.media.set(mxc, upload)
     return { filename, mimetype, size: data.length, mxc, msgtype: mimetype.startsWith('image/') ? 'm.image' : 'm.file' }
   })

@@ -23,8 +23,17 @@ export function statusOf(world: World, agent: Agent, room: Room): string {
 export function liveLease(world: World, agent: Agent): Agent['lease'] {
   const { lease, connections } = agent
   if (!lease) return undefined
-  const connected = world.dialect === '0.32' ? connections.has(lease.session ?? '') : connections.size > 0
+  const connected = world.traits.heldLeases ? connections.has(lease.session ?? '') : connections.size > 0
   return connected || world.clock.now() - lease.renewedAt < world.roleLapseMs ? lease : undefined
+}
+
+/** `holder` is the connection that the request names. A role that a placed session took is not that connection's. */
+export function renewLease(world: World, { lease }: Agent, holder: string | undefined): boolean {
+  if (!lease) return false
+  const isHolder = holder === undefined ? lease.placement === undefined : holder === (lease.placement ?? lease.session)
+  if (world.traits.heldLeases && !isHolder) return false
+  lease.renewedAt = world.clock.now()
+  return true
 }
 
 export function roleIn(world: World, agent: Agent, room: Room): string | null {

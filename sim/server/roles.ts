@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Agent, Role, Room } from './model.ts'
+import type { Agent, Lease, Role, Room } from './model.ts'
 import { holdersOf, liveLease } from './presence.ts'
 import { notice } from './timeline.ts'
 import { Invalid, Uncaught } from './wire.ts'
@@ -40,7 +40,13 @@ export function deleteRole(world: World, room: Room, name: string): void {
 }
 
 /** No lock spans the steps, so claims that overlap are all granted, and a later one may silently remove an earlier. */
-export async function assumeRole(world: World, room: Room, agent: Agent, role: Role, session?: string): Promise<void> {
+export async function assumeRole(
+  world: World,
+  room: Room,
+  agent: Agent,
+  role: Role,
+  { session, placement }: Pick<Lease, 'session' | 'placement'>,
+): Promise<void> {
   const held = liveLease(world, agent)
   if (held && held.role !== role) throw new Invalid('You already hold a role lease; release it before assuming another')
   if (!held) {
@@ -51,7 +57,7 @@ export async function assumeRole(world: World, room: Room, agent: Agent, role: R
     if (role.exclusive) clearLeases(world, role)
     await world.wait(CLAIM_STEP_MS)
   }
-  agent.lease = { room, role, session, renewedAt: world.clock.now(), order: held?.order ?? room.log.length }
+  agent.lease = { room, role, session, placement, renewedAt: world.clock.now(), order: held?.order ?? room.log.length }
   if (!held) notice(world, room, agent, `🎭 assumed the \`${role.name}\` role.`)
 }
 

@@ -70,6 +70,7 @@ export function createRoom(world: World, owner: User, spec: RoomSpec, id?: strin
   const room: Room = {
     id: id ?? world.uuid(),
     transportId: `!${world.hex().slice(0, 18)}:localhost`,
+    order: ++world.roomsMade,
     name,
     description,
     instructions: spec.instructions ?? null,
@@ -79,6 +80,7 @@ export function createRoom(world: World, owner: User, spec: RoomSpec, id?: strin
     owner,
     read_visibility,
     write_visibility,
+    readByParticipants: world.traits.pagedRooms,
     createdAt: world.clock.now(),
     archivedAt: null,
     members: new Map(),
@@ -100,7 +102,7 @@ export function createRoom(world: World, owner: User, spec: RoomSpec, id?: strin
     agent.feed.ring()
     greet(world, room, agents[index - 1])
   }
-  announceJoin(world, room, RESOURCE_MANAGER)
+  if (world.traits.homeserver) announceJoin(world, room, RESOURCE_MANAGER)
   announceJoin(world, room, ADMIN)
   greet(world, room, agents.at(-1))
   if (room.bridge) addUsers(world, room, spec.user_names ?? [])
@@ -130,8 +132,8 @@ function greet(world: World, room: Room, agent: Agent | undefined): void {
 export function invite(world: World, room: Room, agent: Agent, hearsJoins = false): void {
   if (room.members.has(agent)) return
   room.members.set(agent, { joined: false, alias: null, hearsJoins })
-  if (world.dialect === '0.32') join(world, room, agent)
-  else world.clock.after(JOIN_MS, () => join(world, room, agent))
+  if (world.traits.homeserver) world.clock.after(JOIN_MS, () => join(world, room, agent))
+  else join(world, room, agent)
 }
 
 export function memberNamed(world: World, room: Room, name: string): Member {

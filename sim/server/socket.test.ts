@@ -30,8 +30,8 @@ test('pongs keep a connection, and it lapses after 30 s without one', async () =
   expect([answering.of('ping').length, answering.closed]).toEqual([6, undefined])
 })
 
-test('unaddressed messages settle first, but never overtake or trail a mention in their room', async () => {
-  const { ada, pat, clock } = setUp('0.32')
+test('on 0.31 unaddressed messages settle first, but never overtake or trail a mention in their room', async () => {
+  const { ada, pat, clock } = setUp('0.31')
   const seen = ada.listen('protocol=9')
   await clock.advance(0)
   for (const text of ['one', '@ada two', 'three']) pat.say('den', text)

@@ -5,11 +5,12 @@ import {
   claimOnly,
   closeConnection,
   covers,
+  LONGEST_ID,
   type Outlet,
   roomIds,
   watchHeartbeat,
 } from './connections.ts'
-import { declaration, RELEASES } from './dialect.ts'
+import { declaration } from './dialect.ts'
 import type { Feed, Position } from './feed.ts'
 import type { Agent } from './model.ts'
 import { type Emit, placeRooms, type Reader, readOn } from './positions.ts'
@@ -22,6 +23,8 @@ const FIRST_TICKET = 2 ** 53 - 2 ** 32
 const TICKETS_KEPT = 20_000
 const TAKEN_OVER = 'another stream attached to this connection'
 const REREAD = 're-read room context'
+
+type Transport = 'sse' | 'socket'
 
 const integer = z.coerce.number().int().optional()
 const Query = z.object({
@@ -47,11 +50,14 @@ function checkQuery(world: World, query: Query): void {
   if (!connection_id) {
     throw new Refusal(400, 'connection_id is required to open an event stream; generate a UUID and reuse it')
   }
+  if (world.traits.socket && connection_id.length > LONGEST_ID) {
+    throw new Refusal(400, `connection_id must be at most ${LONGEST_ID} characters`)
+  }
   if (scope !== 'single' && scope !== 'all') throw new Refusal(400, `scope must be 'single' or 'all', got '${scope}'`)
   if (filter !== 'all' && filter !== 'addressed') {
     throw new Refusal(400, `filter must be 'all' or 'addressed', got '${filter}'`)
   }
-  const { version, protocol } = RELEASES[world.dialect]
+  const { version, protocol } = world.traits
   if (speaks === undefined || accepts === undefined || (accepts <= protocol.speaks && protocol.accepts <= speaks))
     return
   const remedy = speaks < protocol.accepts ? 'update the Switch agent runtime' : 'update switch-core'
@@ -68,7 +74,7 @@ function checkQuery(world: World, query: Query): void {
 /** Where to start, or nothing for a ticket that the server no longer knows. */
 function startOf(world: World, feed: Feed, query: Query): Position | undefined {
   const { start_at, start_from } = query
-  if (start_at && world.dialect === '0.32') {
+  if (start_at && world.traits.storedEvents) {
     try {
       return { s: feed.head, ...(start_at === 'head' ? {} : Places.parse(JSON.parse(start_at))) }
     } catch {
@@ -80,7 +86,7 @@ function startOf(world: World, feed: Feed, query: Query): Position | undefined {
     throw new Refusal(400, `start_from must be 'head' or a sequence number, got '${start_from}'`)
   }
   const s = Math.max(Number(start_from), 0)
-  if (world.dialect !== '0.32' || query.filter !== 'all' || s < FIRST_TICKET) return { s }
+  if (!world.traits.storedEvents || query.filter !== 'all' || s < FIRST_TICKET) return { s }
   const held = feed.tickets.get(s)
   return held && { ...held }
 }
@@ -88,14 +94,14 @@ function startOf(world: World, feed: Feed, query: Query): Position | undefined {
 function attach(world: World, agent: Agent, query: Query, position: Position): Connection {
   const { connection_id: id, scope, protocol: speaks, expected_generation: expected } = query
   const existing = agent.connections.get(id)
-  if (existing && world.dialect === '0.32' && expected !== undefined && expected !== existing.generation) {
+  if (existing && world.traits.socket && expected !== undefined && expected !== existing.generation) {
     throw new Refusal(409, { code: 'taken_over', message: `connection ${id} was taken over by a later client` })
   }
   if (!existing && agent.connections.size >= MOST_CONNECTIONS) {
     throw new Refusal(409, `agent ${agent.id} already has 32 open connections; close one before opening another`)
   }
   // On 0.19 the older stream learns of this only when it next wakes.
-  if (world.dialect === '0.32') existing?.outlet?.evict('taken_over', `${TAKEN_OVER} and took it over`)
+  if (world.traits.socket) existing?.outlet?.evict('taken_over', `${TAKEN_OVER} and took it over`)
   const state = { scope, speaks, position, generation: world.nextGeneration++, lastBeat: world.clock.monotonic() }
   if (existing) return Object.assign(existing, state)
   const fresh = { id, agent, rooms: new Set<never>(), placements: new Map(), outlet: undefined, cancelLapse() {} }
@@ -106,25 +112,31 @@ function attach(world: World, agent: Agent, query: Query, position: Position): C
 }
 
 /** Opens a connection or throws its refusal. Returns what then delivers on the SSE stream or WebSocket. */
-export function openStream(world: World, agent: Agent, parameters: object): (channel: Channel) => void {
+export function openStream(
+  world: World,
+  agent: Agent,
+  parameters: object,
+  transport: Transport,
+): (channel: Channel) => void {
   const query = validate(Query, parameters, 'query')
   checkQuery(world, query)
   const start = startOf(world, agent.feed, query)
   const connection = attach(world, agent, query, start ?? { s: agent.feed.head })
-  const claimRoom = world.dialect === '0.19' && query.scope === 'single' ? claimOnly : claim
+  const claimRoom = !world.traits.socket && query.scope === 'single' ? claimOnly : claim
   try {
     for (const id of query.rooms.split(',').filter(Boolean)) claimRoom(connection, world.roomOf(agent, id))
   } catch (error) {
     closeConnection(connection, 'closed', 'invalid room subscription')
     throw forbidden((error as Error).message)
   }
-  return (channel) => new Stream(world, connection, query, channel).start(start === undefined)
+  return (channel) => new Stream(world, connection, query, channel, transport).start(start === undefined)
 }
 
 class Stream implements Outlet {
   readonly #reader: Reader
   readonly #feed: Feed
   readonly #isSocket: boolean
+  readonly #hasPositions: boolean
   readonly #usesTickets: boolean
   #announcedRooms: string
   #cancelTick = (): void => {}
@@ -134,13 +146,15 @@ class Stream implements Outlet {
     readonly connection: Connection,
     readonly query: Query,
     readonly channel: Channel,
+    transport: Transport,
   ) {
     const { agent, position } = connection
     const addressedOnly = query.filter === 'addressed'
     this.#reader = { agent, position, addressedOnly, covers: (room) => covers(connection, room) }
     this.#feed = agent.feed
-    this.#isSocket = world.dialect === '0.32'
-    this.#usesTickets = this.#isSocket && !addressedOnly && (query.protocol ?? 0) < 9
+    this.#isSocket = transport === 'socket'
+    this.#hasPositions = world.traits.storedEvents
+    this.#usesTickets = this.#hasPositions && !addressedOnly && (query.protocol ?? 0) < 9
     this.#announcedRooms = roomIds(connection).join()
   }
 
@@ -167,7 +181,7 @@ class Stream implements Outlet {
   }
 
   evict(code: string, reason: string): void {
-    this.frame('evicted', this.#isSocket ? { code, reason, room_id: null } : { reason })
+    this.frame('evicted', this.world.traits.socket ? { code, reason, room_id: null } : { reason })
     this.#detach()
     this.channel.close(1000)
   }
@@ -175,7 +189,7 @@ class Stream implements Outlet {
   #state(): object {
     const { connection, query, world } = this
     const { position } = this.#reader
-    const { protocol, heartbeatMs } = RELEASES[world.dialect]
+    const { protocol, heartbeatMs } = world.traits
     const ticket = Number(query.start_from) >= FIRST_TICKET ? Number(query.start_from) : 0
     return {
       connection_id: connection.id,
@@ -185,10 +199,10 @@ class Stream implements Outlet {
       spawn_capable: query.spawn_capable,
       rooms: roomIds(connection),
       cursor: this.#usesTickets ? ticket : position.s,
-      ...(this.#isSocket && { generation: connection.generation, position }),
+      ...(this.#hasPositions && { generation: connection.generation, position }),
       protocol: protocol.speaks,
       heartbeat_interval_seconds: heartbeatMs / 1000,
-      server: declaration(world.dialect),
+      server: declaration(world.traits),
       client: {
         speaks: query.protocol ?? null,
         accepts: query.protocol === undefined ? null : (query.protocol_accepts ?? query.protocol),
@@ -212,15 +226,15 @@ class Stream implements Outlet {
     const { s } = this.#reader.position
     const { dropped, base } = this.#feed
     if (dropped > base && s < dropped) {
-      this.#gap(this.#isSocket ? s : dropped, dropped, 'events older than the retention window were dropped')
+      this.#gap(this.#hasPositions ? s : dropped, dropped, 'events older than the retention window were dropped')
     }
     if (connection.scope === 'all' || rooms.length > 0) readOn(this.world, this.#reader, this.#emit)
   }
 
   readonly #emit: Emit = (event, source, seq) => {
     const sequence = this.#usesTickets ? this.#ticket() : source === 's' ? seq : undefined
-    const position = (this.query.protocol ?? 0) >= 9 && this.#isSocket ? { [source]: seq } : undefined
-    const missed = this.#isSocket && event.payload.addressed ? { count: 0, reason: null } : undefined
+    const position = (this.query.protocol ?? 0) >= 9 && this.#hasPositions ? { [source]: seq } : undefined
+    const missed = this.#hasPositions && event.payload.addressed ? { count: 0, reason: null } : undefined
     this.frame(event.type, { ...event, sequence, position, missed }, sequence)
   }
 
@@ -230,7 +244,7 @@ class Stream implements Outlet {
     this.frame('gap', {
       from_sequence: from,
       resumed_at: this.#usesTickets ? this.#ticket() : resumeAfter,
-      ...(this.#isSocket && { resumed_position: position, rooms: roomIds(this.connection), all_rooms: true }),
+      ...(this.#hasPositions && { resumed_position: position, rooms: roomIds(this.connection), all_rooms: true }),
       reason: `${cause}; ${REREAD}`,
     })
   }
@@ -243,7 +257,7 @@ class Stream implements Outlet {
   }
 
   #tickLater(): void {
-    this.#cancelTick = this.world.clock.after(this.#isSocket ? RELEASES['0.32'].heartbeatMs : KEEPALIVE_MS, () => {
+    this.#cancelTick = this.world.clock.after(this.#isSocket ? this.world.traits.heartbeatMs : KEEPALIVE_MS, () => {
       this.#tickLater()
       if (this.#isSocket) this.frame('ping', {})
       else this.channel.send(': keepalive\n\n')

@@ -18,7 +18,7 @@ export function tooManyRequests(ms: number): Reply {
   return json({ detail: 'Too many requests; retry later' }, 429, { 'retry-after': String(Math.ceil(ms / 1000)) })
 }
 
-/** On 0.32, a refusal that is repeated for one token, method and path turns into 429. */
+/** A refusal that is repeated for one token, method and path turns into 429. */
 export class Throttle {
   readonly #records = new Map<string, Record>()
   readonly #clock: Clock

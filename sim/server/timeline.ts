@@ -1,7 +1,6 @@
 import { admits, awayText, isMentioned, refusalText, warnings } from './addressing.ts'
 import { envelope, messageEvent } from './events.ts'
 import type { Agent, Attachment, Entry, Room, Speaker } from './model.ts'
-import { SETTLE_MS } from './positions.ts'
 import { statusOf } from './presence.ts'
 import { Invalid } from './wire.ts'
 import { ADMIN, type World } from './world.ts'
@@ -53,7 +52,7 @@ export function threadRoot(room: Room, id: string | null | undefined): string | 
 }
 
 function listeningAgents(world: World, room: Room, except: Speaker): Agent[] {
-  if (!world.running && world.dialect !== '0.32') return []
+  if (!world.running && !world.traits.storedEvents) return []
   return [...room.members].flatMap(([agent, { joined }]) => (joined && agent !== except ? [agent] : []))
 }
 
@@ -61,11 +60,11 @@ function listeningAgents(world: World, room: Room, except: Speaker): Agent[] {
 function deliver(world: World, room: Room, entry: Entry, agent: Agent, draft: Draft): Draft | undefined {
   const { from } = entry
   const lost = draft.lost || world.faults.strike('burst-loss', agent.name) !== undefined
-  const isNotice = from.kind === 'platform' && world.dialect === '0.32'
+  const isNotice = from.kind === 'platform' && world.traits.senderFacts
   const called = !lost && !isNotice && (room.channelType === 'direct' || isMentioned(world, room, agent, entry.body))
   const addressed = called && admits(agent, from, room)
-  if (world.dialect === '0.32' && (addressed || lost)) entry.skippedBy = (entry.skippedBy ?? new Set()).add(agent)
-  if (addressed || (!lost && world.dialect !== '0.32')) {
+  if (world.traits.storedEvents && (addressed || lost)) entry.skippedBy = (entry.skippedBy ?? new Set()).add(agent)
+  if (addressed || (!lost && !world.traits.storedEvents)) {
     agent.feed.add(room, messageEvent(world, room, entry, agent, addressed))
   }
   if (!called || draft.autoReply) return undefined
@@ -78,12 +77,14 @@ function deliver(world: World, room: Room, entry: Entry, agent: Agent, draft: Dr
   return answer(awayText(status), entry.thread ?? (world.dialect === '0.9' ? entry.id : null))
 }
 
-function settleLater(world: World, room: Room): void {
+function settle(world: World, room: Room): void {
   const upTo = room.log.length
-  world.clock.after(SETTLE_MS, () => {
+  const release = (): void => {
     room.settled = Math.max(room.settled, upTo)
     for (const agent of room.members.keys()) agent.feed.ring()
-  })
+  }
+  if (world.traits.settleMs > 0) world.clock.after(world.traits.settleMs, release)
+  else release()
 }
 
 /** Writes a message, hands it to the other members, and adds what Switch says in answer. */
@@ -99,7 +100,7 @@ export function publish(world: World, room: Room, draft: Draft): Entry {
       answers.push({ from: ADMIN, body, thread: entry.thread ?? entry.id, byServer: true })
     }
   }
-  if (world.dialect === '0.32') settleLater(world, room)
+  if (world.traits.storedEvents) settle(world, room)
   for (const listener of [...world.listeners]) listener(room, entry)
   for (const answer of answers) publish(world, room, answer)
   return entry

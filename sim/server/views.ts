@@ -1,4 +1,4 @@
-import type { Agent, Role, Room } from './model.ts'
+import type { Agent, Role, Room, Rule } from './model.ts'
 import { holdersOf, liveLease, roleIn, sessionRoom, statusOf } from './presence.ts'
 import { sortedRoles } from './roles.ts'
 import { printedTime } from './wire.ts'
@@ -6,27 +6,45 @@ import type { World } from './world.ts'
 
 // How agents and rooms look on the wire. A field that is `undefined` is one that this dialect lacks.
 
-function policyView(world: World, { policy }: Agent): object | null {
-  if (!policy || world.dialect !== '0.9') return policy
-  return { rules: policy.rules.map((rule) => ({ ...rule, owner: undefined, owner_agents: undefined })) }
+function policyView({ traits }: World, { policy }: Agent): object | null {
+  const lacking = {
+    ...(!traits.ownerRules && { owner: undefined, owner_agents: undefined }),
+    ...(!traits.senderFacts && { platform: undefined }),
+  }
+  return policy && { rules: policy.rules.map((rule) => ({ ...rule, ...lacking })) }
 }
 
-function addressingOf({ policy }: Agent): string {
+function policyName({ policy }: Agent): string {
   const [rule, second] = policy?.rules ?? []
   if (!rule) return 'anyone'
-  const namesNobody = rule.users.length === 0 && rule.agents.length === 0
-  if (second || !rule.owner || !namesNobody || rule.rooms !== '*') return 'custom'
+  const namesNobody = rule.users.length === 0 && rule.agents.length === 0 && !rule.platform
+  if (second || !rule.owner || !namesNobody || rule.rooms !== '*' || rule.room_groups !== '*') return 'custom'
   return rule.owner_agents ? 'owner_and_owner_agents' : 'owner_only'
 }
 
-export function agentSummary(world: World, agent: Agent): object {
-  const isOld = world.dialect === '0.9'
+/** An agent sees the rules only of its own policy. */
+function addressingView(world: World, agent: Agent, reader: Agent): object {
+  const named = (ids: Rule['rooms'], known: Map<string, { id: string; name: string }>): unknown =>
+    ids === '*' ? ids : ids.map((id) => ({ id, name: [...known.values()].find((each) => each.id === id)?.name }))
+  const rules = (agent.policy?.rules ?? []).map((rule) => ({
+    ...rule,
+    rooms: named(rule.rooms, world.rooms),
+    room_groups: named(rule.room_groups, new Map()),
+    users: named(rule.users, world.people),
+    agents: named(rule.agents, world.agents),
+  }))
+  return { policy: policyName(agent), rules: reader === agent ? rules : undefined }
+}
+
+/** `reader` is set when an agent asks, and unset at the gateway. */
+export function agentSummary(world: World, agent: Agent, reader?: Agent): object {
+  const { displayNames, icons, ownerRules, addressingSummary } = world.traits
   return {
     id: agent.id,
     name: agent.name,
-    display_name: world.dialect === '0.32' ? agent.displayName : undefined,
+    display_name: displayNames ? agent.displayName : undefined,
     description: agent.description,
-    icon_url: isOld ? undefined : null,
+    icon_url: icons ? null : undefined,
     connector_type: agent.connectorType,
     connection_model: agent.profile.connection_model,
     tool_count: 0,
@@ -38,20 +56,21 @@ export function agentSummary(world: World, agent: Agent): object {
     parent_agent_id: null,
     known_agent_type: null,
     known_agent_options: null,
-    addressing_policy: isOld ? undefined : policyView(world, agent),
+    addressing_policy: ownerRules && !(reader && addressingSummary) ? policyView(world, agent) : undefined,
   }
 }
 
-export function agentSummaries(world: World, keep: (agent: Agent) => boolean = () => true): object[] {
+export function agentSummaries(world: World, reader?: Agent, keep: (agent: Agent) => boolean = () => true): object[] {
   const agents = [...world.agents.values()].filter(keep).sort((a, b) => (a.name < b.name ? -1 : 1))
-  return agents.map((agent) => agentSummary(world, agent))
+  return agents.map((agent) => agentSummary(world, agent, reader))
 }
 
-export function agentDetail(world: World, agent: Agent): object {
+export function agentDetail(world: World, agent: Agent, reader?: Agent): object {
   return {
-    ...agentSummary(world, agent),
-    addressing_policy: policyView(world, agent),
-    addressing: world.dialect === '0.32' ? addressingOf(agent) : undefined,
+    ...agentSummary(world, agent, reader),
+    ...(reader && world.traits.addressingSummary
+      ? { addressing: addressingView(world, agent, reader) }
+      : { addressing_policy: policyView(world, agent) }),
     agent_type: agent.profile.connection_model,
     integration_profile: agent.profile,
     tools: [],
@@ -128,7 +147,7 @@ export function rolePreviews(world: World, room: Room, reader: Agent): object[] 
 }
 
 export function transportIds(world: World, { transportId }: Room): object {
-  return { matrix_room_id: transportId, transport_room_id: world.dialect === '0.32' ? transportId : undefined }
+  return { matrix_room_id: transportId, transport_room_id: world.traits.homeserver ? undefined : transportId }
 }
 
 /** What the gateway and the operations both say of a room. */

@@ -1,5 +1,5 @@
 import type { Clock, Random } from '../../framework/clock.ts'
-import type { Dialect } from './dialect.ts'
+import type { Dialect, Traits } from './dialect.ts'
 import { Faults } from './faults.ts'
 import type { Agent, ApiKey, Bridge, Document, Entry, Human, Platform, Room, Task, Upload, User } from './model.ts'
 import { forbidden, Invalid } from './wire.ts'
@@ -32,10 +32,12 @@ export class World {
   readonly faults: Faults
   running = true
   nextGeneration = 2 ** 33
+  roomsMade = 0
   #idsMade = 0
 
   constructor(
     readonly dialect: Dialect,
+    readonly traits: Traits,
     readonly clock: Clock,
     readonly random: Random,
     readonly roleLapseMs: number,
@@ -57,7 +59,7 @@ export class World {
   }
 
   eventId(): string {
-    return this.dialect === '0.32' ? `sw_${this.hex()}` : `$${this.hex()}`
+    return this.traits.homeserver ? `$${this.hex()}` : `sw_${this.hex()}`
   }
 
   wait(ms: number): Promise<void> {
@@ -112,8 +114,16 @@ export class World {
 type Owned = Pick<Room, 'owner' | 'read_visibility' | 'write_visibility'>
 export type Action = 'read' | 'write' | 'delete'
 
-export function may(user: User, action: Action, resource: Owned): boolean {
+/** The user owns the room, is in it through a linked account, or owns an agent in it. */
+export function takesPart(user: User, { owner, people, members }: Room): boolean {
+  const present = [...[...people].map((person) => person.user), ...[...members.keys()].map((agent) => agent.owner)]
+  return owner === user || present.includes(user)
+}
+
+export function may(user: User, action: Action, resource: Owned | Room): boolean {
   if (user.role === 'admin' || resource.owner === user) return true
+  if (action === 'read' && 'members' in resource && resource.readByParticipants && takesPart(user, resource))
+    return true
   return action !== 'delete' && resource[`${action}_visibility`] === 'public'
 }
 

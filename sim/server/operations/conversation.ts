@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { admits, isMentioned } from '../addressing.ts'
 import { claim, claimOnly, evictionWarning, type Released, release } from '../connections.ts'
-import type { Dialect } from '../dialect.ts'
+import type { Traits } from '../dialect.ts'
 import * as documents from '../documents.ts'
 import { readContext } from '../history.ts'
 import type { Room } from '../model.ts'
@@ -24,7 +24,7 @@ function bind({ world, agent, session, placement }: Caller, room: Room): Release
     return undefined
   }
   if (placement === undefined) {
-    return (connection.scope === 'single' || world.dialect === '0.32' ? claimOnly : claim)(connection, room)
+    return (connection.scope === 'single' || world.traits.socket ? claimOnly : claim)(connection, room)
   }
   for (const left of [connection.placements.get(placement), room]) if (left) release(connection, left)
   connection.placements.set(placement, room)
@@ -61,20 +61,19 @@ function checkTargets(room: Room, targets: string[], roles: string[]): void {
   if (undefinedRoles.length > 0) throw new Invalid(`Roles not defined in room: ${undefinedRoles.join(', ')}.`)
 }
 
-export function conversationOperations(dialect: Dialect): Operations {
+export function conversationOperations(traits: Traits): Operations {
   const window = { limit: z.number().int().default(50), since: optionalText, before: optionalText }
   return {
     connect_to_room: operation(
       { room_id: text, include_general_instructions: z.boolean().default(true) },
       (caller, { room_id }) => connect(caller, room_id),
     ),
-    read_context:
-      dialect === '0.32'
-        ? operation({ ...window, room_id: optionalText }, (caller, input) => {
-            const room = input.room_id ? caller.world.roomOf(caller.agent, input.room_id) : connectedRoom(caller)
-            return readContext(caller.world, room, input)
-          })
-        : operation(window, (caller, input) => readContext(caller.world, connectedRoom(caller), input)),
+    read_context: traits.storedEvents
+      ? operation({ ...window, room_id: optionalText }, (caller, input) => {
+          const room = input.room_id ? caller.world.roomOf(caller.agent, input.room_id) : connectedRoom(caller)
+          return readContext(caller.world, room, input)
+        })
+      : operation(window, (caller, input) => readContext(caller.world, connectedRoom(caller), input)),
     list_participants: operation({}, (caller) =>
       participants(caller.world, connectedRoom(caller)).map(({ id, name, type, status, alias }) => {
         return { id, name, type, status, alias }

@@ -1,25 +1,27 @@
 import { z } from 'zod'
-import type { Dialect } from '../dialect.ts'
+import type { Traits } from '../dialect.ts'
 import { conversationOperations } from './conversation.ts'
 import type { Operation } from './operation.ts'
+import { roomListOperations } from './room-list.ts'
 import { roleOperations, roomOperations } from './rooms.ts'
 import { taskOperations } from './tasks.ts'
 
-const catalogues = new Map<Dialect, Map<string, Operation>>()
+const catalogues = new Map<Traits, Map<string, Operation>>()
 const schemas = new WeakMap<Operation, object>()
 
 /** What MCP and `/ops` both offer in a dialect. */
-export function operationsOf(dialect: Dialect): Map<string, Operation> {
-  let catalogue = catalogues.get(dialect)
+export function operationsOf(traits: Traits): Map<string, Operation> {
+  let catalogue = catalogues.get(traits)
   if (!catalogue) {
     const all = {
-      ...conversationOperations(dialect),
-      ...roomOperations(dialect),
+      ...conversationOperations(traits),
+      ...roomListOperations(traits),
+      ...roomOperations(traits),
       ...roleOperations,
-      ...taskOperations(dialect),
+      ...taskOperations(traits),
     }
     catalogue = new Map(Object.entries(all))
-    catalogues.set(dialect, catalogue)
+    catalogues.set(traits, catalogue)
   }
   return catalogue
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod'
-import type { Dialect } from '../dialect.ts'
 import type { Room } from '../model.ts'
 import type { Poster } from '../posting.ts'
 import { sessionRoom } from '../presence.ts'
@@ -10,8 +9,8 @@ export interface Caller extends Poster {
   world: World
   /** The id of its MCP session or its connection. */
   session: string | undefined
-  /** On 0.32, which of the connection's placed sessions is calling. */
-  placement?: string
+  /** Which of the connection's placed sessions is calling. */
+  placement: string | undefined
 }
 
 export interface Operation {
@@ -29,10 +28,6 @@ export function operation<Shape extends z.ZodRawShape>(
   run: (caller: Caller, input: z.infer<z.ZodObject<Shape>>) => unknown,
 ): Operation {
   return { input: z.object(shape), run }
-}
-
-export function only(dialect: Dialect, dialects: Dialect[], operations: Operations): Operations {
-  return dialects.includes(dialect) ? operations : {}
 }
 
 /** The room that the caller has connected to, provided that it is still a member. */

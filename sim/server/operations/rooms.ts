@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { Dialect } from '../dialect.ts'
+import type { Traits } from '../dialect.ts'
+import { checkInvitation } from '../invitations.ts'
 import { type Agent, Role, type Room } from '../model.ts'
-import { sessionRoom } from '../presence.ts'
 import { assumeRole, defineRole, deleteRole, editRole, RoleEdit, releaseRole, roleNamed } from '../roles.ts'
 import {
   addUsers,
@@ -21,7 +21,6 @@ import {
   connectedRoom,
   type Operation,
   type Operations,
-  only,
   operation,
   optionalText,
   text,
@@ -32,13 +31,12 @@ const flag = z.boolean().default(false)
 /** An agent has its owner's rights. */
 const writable = ({ agent }: Caller, room: Room): Room => permitted(agent.owner, 'write', room)
 
-function listed({ id, name, description, archivedAt }: Room): { archived: boolean } & Record<string, unknown> {
-  return { room_id: id, name, description, archived: archivedAt !== null }
-}
-
 export function inviteByName(world: World, inviter: Agent, roomId: string, name: string): void {
-  const room = permitted(inviter.owner, 'write', world.room(roomId))
-  for (const agent of explained('Failed to invite agent', () => world.agentsNamed([name]))) invite(world, room, agent)
+  const room = world.room(roomId)
+  if (!world.traits.inviteChecks) permitted(inviter.owner, 'write', room)
+  const targets = explained('Failed to invite agent', () => world.agentsNamed([name]))
+  checkInvitation(world, inviter, targets, room)
+  for (const agent of targets) invite(world, room, agent)
 }
 
 function archiving(archive: boolean): Operation {
@@ -75,20 +73,13 @@ const updateRoom = operation(
   },
 )
 
-export function roomOperations(dialect: Dialect): Operations {
+export function roomOperations(traits: Traits): Operations {
   return {
-    list_rooms: operation({ include_archived: flag }, ({ world, agent, session }, { include_archived }) =>
-      world
-        .roomsOf(agent)
-        .map((room) => ({ ...listed(room), connected: sessionRoom(agent, session) === room }))
-        .filter((room) => include_archived || !room.archived),
-    ),
-    list_all_rooms: operation({ include_archived: flag }, ({ world }, { include_archived }) =>
-      [...world.rooms.values()].map(listed).filter((room) => include_archived || !room.archived),
-    ),
     create_room: operation(RoomSpec.shape, ({ world, agent }, spec) => {
+      const targets = explained('Failed to create room', () => world.agentsNamed(spec.agent_names))
+      checkInvitation(world, agent, targets)
       const room = explained('Failed to create room', () => createRoom(world, agent.owner, spec))
-      return { ...createdRoom(world, room), caller_is_member: dialect === '0.32' ? room.members.has(agent) : undefined }
+      return { ...createdRoom(world, room), caller_is_member: traits.workspaces ? room.members.has(agent) : undefined }
     }),
     get_room_detail: operation({ room_id: text }, ({ world, agent }, { room_id }) =>
       roomDetail(world, world.roomOf(agent, room_id), agent),
@@ -105,7 +96,7 @@ export function roomOperations(dialect: Dialect): Operations {
       const unresolved = explained('Failed to add users', () => addUsers(caller.world, room, user_names))
       return { ok: unresolved.length === 0, added: user_names.filter((name) => !unresolved.includes(name)), unresolved }
     }),
-    ...only(dialect, ['0.32'], {
+    ...(traits.workspaces && {
       remove_agent_from_room: operation({ room_id: text, agent_name: text }, (caller, { room_id, agent_name }) => {
         const room = writable(caller, caller.world.room(room_id))
         for (const agent of caller.world.agentsNamed([agent_name])) room.members.delete(agent)
@@ -113,15 +104,16 @@ export function roomOperations(dialect: Dialect): Operations {
       }),
     }),
     list_bridges: operation({}, ({ world }) => bridgeList(world)),
-    list_agents: operation({ name_contains: optionalText, owner_name: optionalText }, ({ world }, input) => {
+    list_agents: operation({ name_contains: optionalText, owner_name: optionalText }, ({ world, agent }, input) => {
       const needle = input.name_contains?.toLowerCase() ?? ''
       return agentSummaries(
         world,
+        agent,
         ({ name, owner }) => name.includes(needle) && (input.owner_name ?? owner.name) === owner.name,
       )
     }),
-    get_agent_detail: operation({ agent_id: text }, ({ world }, { agent_id }) =>
-      agentDetail(world, world.agentById(agent_id)),
+    get_agent_detail: operation({ agent_id: text }, ({ world, agent }, { agent_id }) =>
+      agentDetail(world, world.agentById(agent_id), agent),
     ),
   }
 }
@@ -148,7 +140,7 @@ export const roleOperations: Operations = {
   assume_role: operation({ role: text }, async (caller, input) => {
     const room = connectedRoom(caller)
     const role = roleNamed(room, input.role)
-    await assumeRole(caller.world, room, caller.agent, role, caller.session)
+    await assumeRole(caller.world, room, caller.agent, role, caller)
     return { role: role.name, instructions: role.instructions }
   }),
   release_role: operation({}, (caller) => {

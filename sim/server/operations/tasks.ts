@@ -1,10 +1,11 @@
-import type { Dialect } from '../dialect.ts'
+import type { Traits } from '../dialect.ts'
 import { acceptTask, cancelTask, Delegation, delegateTask, finaliseTask, listTasks, updateTask } from '../tasks.ts'
 import { Uncaught } from '../wire.ts'
-import { connectedRoom, type Operations, only, operation, optionalText, text } from './operation.ts'
+import { connectedRoom, type Operations, operation, optionalText, text } from './operation.ts'
 
-export function taskOperations(dialect: Dialect): Operations {
-  return only(dialect, ['0.9', '0.19'], {
+export function taskOperations(traits: Traits): Operations {
+  if (!traits.tasks) return {}
+  return {
     delegate_task: operation(Delegation.shape, (caller, input) => {
       const { task, target_status } = delegateTask(caller.world, connectedRoom(caller), caller.agent, input)
       return { task_id: task.id, status: 'pending', target_status }
@@ -28,15 +29,15 @@ export function taskOperations(dialect: Dialect): Operations {
     }),
     list_tasks: operation({ role: optionalText, status: optionalText }, (caller, input) => {
       // The tool is broken in that release, though the HTTP route works.
-      if (dialect === '0.9') throw new Uncaught("'NoneType' object has no attribute 'session_id'")
+      if (!traits.connections) throw new Uncaught("'NoneType' object has no attribute 'session_id'")
       const tasks = listTasks(caller.world, caller.agent, { ...input, room_id: connectedRoom(caller).id })
       return tasks.map((task) => ({ ...task, room_id: undefined }))
     }),
-    ...only(dialect, ['0.19'], {
+    ...(traits.connections && {
       cancel_task: operation({ task_id: text, reason: text }, (caller, { task_id, reason }) => {
         connectedRoom(caller)
         return { status: cancelTask(caller.world, caller.agent, task_id, reason).status, reason }
       }),
     }),
-  })
+  }
 }

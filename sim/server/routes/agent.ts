@@ -9,7 +9,7 @@ import { checkArguments, inputSchema, operationsOf } from '../operations/index.t
 import { post, storeUploads } from '../posting.ts'
 import { participants } from '../views.ts'
 import { crashed, Invalid, json, ok, Refusal, type Reply, validate } from '../wire.ts'
-import { type Call, onlyOn, type Route, route } from './route.ts'
+import { type Call, onlyWith, type Route, route } from './route.ts'
 
 const text = z.string()
 const Registration = z.object({
@@ -40,14 +40,14 @@ function registerAgent(call: Call): Reply {
   const { agent, apiKey } = register(
     world,
     key.user,
-    world.dialect === '0.32' ? call.body(LaterRegistration) : call.body(Registration),
+    world.traits.tasks ? call.body(Registration) : call.body(LaterRegistration),
   )
   return json({ id: agent.id, api_key: apiKey })
 }
 
 function updateAgent(call: Call): Reply {
   const { self, world } = call
-  const { description, integration_profile } = call.body(world.dialect === '0.32' ? LaterUpdate : Update)
+  const { description, integration_profile } = call.body(world.traits.tasks ? Update : LaterUpdate)
   self.description = description ?? self.description
   self.profile = integration_profile ?? self.profile
   return ok()
@@ -92,7 +92,7 @@ function history(call: Call): Reply {
   try {
     parseWindow(window)
   } catch (error) {
-    return call.world.dialect === '0.32' ? json({ detail: (error as Error).message }, 400) : crashed()
+    return call.world.traits.tidyErrors ? json({ detail: (error as Error).message }, 400) : crashed()
   }
   return json(flatHistory(call.world, roomInPath(call), window))
 }
@@ -100,11 +100,11 @@ function history(call: Call): Reply {
 async function runOperation(call: Call): Promise<Reply> {
   const { world, agent, abandoned } = call
   const { 'x-switch-connection-id': session, 'x-switch-session-id': selector } = call.request.headers
-  const placement = world.dialect === '0.32' ? selector : undefined
+  const placement = world.traits.socket ? selector : undefined
   if (session !== undefined) connectionOf(agent, session, 409)
   else if (placement !== undefined) throw new Invalid('send X-Switch-Connection-Id with X-Switch-Session-Id')
   const name = call.param('name')
-  const catalogue = operationsOf(world.dialect)
+  const catalogue = operationsOf(world.traits)
   const operation = catalogue.get(name)
   if (!operation) {
     throw new Refusal(404, `unknown operation '${name}'; expected one of: ${[...catalogue.keys()].sort().join(', ')}`)
@@ -120,7 +120,7 @@ async function runOperation(call: Call): Promise<Reply> {
 }
 
 function listOperations({ world }: Call): Reply {
-  const described = [...operationsOf(world.dialect)].map(([name, each]) => [
+  const described = [...operationsOf(world.traits)].map(([name, each]) => [
     name,
     { description: name, input_schema: inputSchema(each) },
   ])
@@ -141,11 +141,11 @@ export const agentRoutes: Route[] = [
     const { room_id, content } = call.body(Message)
     return json({ ok: true, event_id: await post(world, world.roomOf(agent, room_id), call, { body: content }) })
   }),
-  ...onlyOn(
-    ['0.19', '0.32'],
+  ...onlyWith(
+    'connections',
     route('POST /agents/:agent/ops/:name', runOperation, 400),
     route('GET /agents/:agent/ops', listOperations),
-    route('GET /version', ({ world }) => json(declaration(world.dialect))),
+    route('GET /version', ({ world }) => json(declaration(world.traits))),
   ),
   route('GET /health', ({ world }) => json({ status: 'ok', stand_in: world.dialect })),
   route('POST /agents', registerAgent),

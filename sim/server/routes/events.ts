@@ -6,17 +6,19 @@ import {
   claimOnly,
   connectionOf,
   evictionWarning,
+  LONGEST_ID,
   release,
   roomIds,
 } from '../connections.ts'
 import { longPoll } from '../poll.ts'
+import { renewLease } from '../presence.ts'
 import { openStream } from '../stream.ts'
-import { forbidden, json, ok, Refusal, type Reply, validate } from '../wire.ts'
-import { type Call, onlyOn, type Route, route } from './route.ts'
+import { json, ok, Refusal, type Reply, validate } from '../wire.ts'
+import { type Call, onlyWith, type Route, route } from './route.ts'
 
 const Wait = z.object({ timeout: z.coerce.number().default(10) })
-const Beat = z.object({ connection_id: z.string(), cursor: z.number().int().default(0) })
 const Fenced = z.object({ connection_id: z.string(), generation: z.number().nullish() })
+const Beat = Fenced.extend({ cursor: z.number().int().default(0) })
 const Subscription = Fenced.extend({ room_id: z.string(), takeover: z.boolean().default(false) })
 const Placements = Fenced.extend({ placements: z.record(z.string(), z.string()) })
 const InRoom = z.object({ room_id: z.string() })
@@ -26,14 +28,14 @@ const secondsToWait = (call: Call): number => validate(Wait, call.query, 'query'
 function events(call: Call): Reply | Promise<Reply> {
   const { world, agent, query } = call
   const { accept, 'last-event-id': lastEventId } = call.request.headers
-  if (world.dialect === '0.9' || !accept?.includes('text/event-stream')) {
+  if (!world.traits.connections || !accept?.includes('text/event-stream')) {
     agent.lastSeen.set(null, world.clock.now())
     return longPoll(world, agent, 'all', secondsToWait(call))
   }
-  if (world.dialect === '0.32') {
+  if (!world.traits.sse) {
     throw new Refusal(410, { code: 'transport_removed', message: 'The event stream is gone; open /connection/ws.' })
   }
-  const stream = openStream(world, agent, { ...query, start_from: lastEventId || query.start_from })
+  const stream = openStream(world, agent, { ...query, start_from: lastEventId || query.start_from }, 'sse')
   return {
     status: 200,
     headers: { 'content-type': 'text/event-stream; charset=utf-8', 'cache-control': 'no-cache' },
@@ -43,18 +45,23 @@ function events(call: Call): Reply | Promise<Reply> {
 
 function beat(call: Call): Reply {
   const { world, agent } = call
-  const { connection_id: id, cursor } = call.body(Beat)
-  const connection = connectionOf(agent, id, 404)
-  if (!connection.outlet) throw new Refusal(409, `connection ${id} has no stream attached; reopen the event stream`)
+  const body = call.body(Beat)
+  const connection = held(call, body)
+  const { position } = connection
+  if (!connection.outlet) {
+    const message = `connection ${connection.id} has no stream attached; reopen the event stream`
+    throw new Refusal(409, world.traits.socket ? { code: 'no_stream', message } : message)
+  }
   connection.lastBeat = world.clock.monotonic()
-  connection.position.s = Math.max(connection.position.s, Math.min(cursor, agent.feed.head))
-  return json({ ok: true, rooms: roomIds(connection), cursor: connection.position.s })
+  if (world.traits.storedEvents) return json({ ok: true, rooms: roomIds(connection), cursor: position.s, position })
+  position.s = Math.max(position.s, Math.min(body.cursor, agent.feed.head))
+  return json({ ok: true, rooms: roomIds(connection), cursor: position.s })
 }
 
 /** The connection, provided that the caller is the client that holds it now. */
 function held({ world, agent }: Call, { connection_id: id, generation }: z.infer<typeof Fenced>): Connection {
   const connection = connectionOf(agent, id, 404)
-  if (world.dialect !== '0.32' || generation === connection.generation) return connection
+  if (!world.traits.socket || generation === connection.generation) return connection
   if (typeof generation === 'number')
     throw new Refusal(409, { code: 'taken_over', message: `connection ${id} was taken over` })
   if ((connection.speaks ?? 0) < 2) return connection
@@ -86,39 +93,38 @@ function unsubscribe(call: Call): Reply {
 }
 
 function place(call: Call): Reply {
-  const { world, agent } = call
+  const { world, self } = call
   const body = call.body(Placements)
+  if (Object.keys(body.placements).some((session) => session.length > LONGEST_ID)) {
+    throw new Refusal(400, `a session id must be at most ${LONGEST_ID} characters; nothing was placed`)
+  }
   const connection = held(call, body)
-  const wanted = Object.entries(body.placements).map(([session, id]) => {
-    if (!world.rooms.has(id)) throw forbidden(`Room not found: ${id}`)
-    return [session, world.roomOf(agent, id)] as const
-  })
+  const wanted = Object.entries(body.placements).map(([session, id]) => [session, world.roomOf(self, id)] as const)
   if (new Set(Object.values(body.placements)).size < wanted.length) throw new Refusal(400, 'a room is placed twice')
   for (const room of [...connection.placements.values()]) release(connection, room)
   connection.placements = new Map(wanted)
   const released = wanted.flatMap(([, room]) => claim(connection, room) ?? [])
-  return json({ placements: body.placements, rooms: roomIds(connection), released })
+  return json({ ok: true, placements: body.placements, rooms: roomIds(connection), released })
 }
 
 export const eventRoutes: Route[] = [
   route('GET /agents/:agent/events', events),
-  ...onlyOn(['0.19'], route('POST /agents/:agent/connection/beat', beat)),
-  route('POST /agents/:agent/leases/renew', ({ world, agent }) => {
-    if (agent.lease) agent.lease.renewedAt = world.clock.now()
-    return json({ ok: true, held: agent.lease !== undefined })
-  }),
+  ...onlyWith('sse', route('POST /agents/:agent/connection/beat', beat)),
+  route('POST /agents/:agent/leases/renew', ({ world, agent, request }) =>
+    json({ ok: true, held: renewLease(world, agent, request.headers['x-switch-connection-id']) }),
+  ),
   route('GET /agents/:agent/notifications', (call) =>
     longPoll(call.world, call.agent, 'notifications', secondsToWait(call)),
   ),
   route('GET /agents/:agent/rooms/:room/events', (call) =>
     longPoll(call.world, call.agent, call.world.roomOf(call.agent, call.param('room')), secondsToWait(call)),
   ),
-  ...onlyOn(
-    ['0.19', '0.32'],
+  ...onlyWith(
+    'connections',
     route('POST /agents/:agent/connection/subscribe', subscribe),
     route('POST /agents/:agent/connection/unsubscribe', unsubscribe),
   ),
-  ...onlyOn(['0.32'], route('POST /agents/:agent/connection/placements', place)),
+  ...onlyWith('socket', route('POST /agents/:agent/connection/placements', place)),
   route('POST /agents/:agent/connection/renew', (call) => {
     const { world, agent } = call
     agent.lastSeen.set(world.roomOf(agent, call.body(InRoom).room_id), world.clock.now())

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { DocumentEdit, DocumentText, editDocument } from '../documents.ts'
 import type { Document } from '../model.ts'
-import { Invalid, json, plain, printedTime, type Reply } from '../wire.ts'
+import { Invalid, json, plain, printedTime, Refusal, type Reply } from '../wire.ts'
 import { type Action, may, permitted, type World } from '../world.ts'
 import { roomFor } from './gateway-rooms.ts'
 import { type Call, type Route, route } from './route.ts'
@@ -61,6 +61,9 @@ export const gatewayDocumentRoutes: Route[] = [
   route('GET /gateway/documents/:document', (call) => detail(call.world, documentFor(call, 'read'))),
   route('PATCH /gateway/documents/:document', (call) => {
     const document = documentFor(call, 'write')
+    if (document.home && call.world.traits.lockedRoomDocuments) {
+      throw new Refusal(409, 'This document belongs to a room, and cannot be edited from the library.')
+    }
     editDocument(document, call.body(DocumentEdit))
     return detail(call.world, document)
   }),

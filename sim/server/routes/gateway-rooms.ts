@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { checkInvitation } from '../invitations.ts'
 import { Role, type Room } from '../model.ts'
 import { holdersOf, statusOf } from '../presence.ts'
 import { defineRole, deleteRole, editRole, RoleEdit, sortedRoles } from '../roles.ts'
@@ -73,6 +74,7 @@ function create(call: Call): Reply {
   const join_event_listeners = body.agent_ids ? body.join_event_listeners?.map(nameOf) : body.join_event_listeners
   if (!body.bridge_id && agent_names.length === 0) throw new Invalid('Internal rooms require at least one agent')
   if (body.bridge_id && !body.channel_type) throw new Invalid('Creating a new bridge channel requires channel_type')
+  checkInvitation(world, user, world.agentsNamed(agent_names))
   return json(detail(world, createRoom(world, user, { ...body, agent_names, join_event_listeners })), 201)
 }
 
@@ -114,7 +116,9 @@ export const gatewayRoomRoutes: Route[] = [
   }),
   change('POST /gateway/rooms/:room/agents', (call, room) => {
     const { agent_ids, join_event_listeners } = call.body(NewMembers)
-    for (const agent of agent_ids.map((id) => call.world.agentById(id))) {
+    const agents = agent_ids.map((id) => call.world.agentById(id))
+    checkInvitation(call.world, call.user, agents, room)
+    for (const agent of agents) {
       invite(call.world, room, agent, join_event_listeners?.includes(agent.id))
     }
   }),

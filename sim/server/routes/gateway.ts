@@ -1,11 +1,11 @@
 import { z } from 'zod'
+import { widens } from '../addressing.ts'
 import { deleteAgent, managedBy, plainProfile, register } from '../agents.ts'
-import { RELEASES } from '../dialect.ts'
 import { type Agent, type ApiKey, Rule, type User } from '../model.ts'
 import { agentDetail, agentSummaries } from '../views.ts'
 import { forbidden, Invalid, json, ok, printedTime, Refusal, type Reply } from '../wire.ts'
 import type { World } from '../world.ts'
-import { type Call, onlyOn, type Route, route } from './route.ts'
+import { type Call, onlyWith, type Route, route } from './route.ts'
 
 const LOGIN_SECONDS = 86_400
 
@@ -19,9 +19,9 @@ function userView({ id, name, email, role, createdAt }: User): object {
   return { id, name, email, role, created_at: printedTime(createdAt) }
 }
 
-function gatewayVersion({ dialect }: World): object | undefined {
-  if (dialect === '0.9') return undefined
-  return { version: RELEASES[dialect].version, contracts: { 'gateway-api': { speaks: 1, accepts: 1 } } }
+function gatewayVersion({ traits }: World): object | undefined {
+  if (!traits.connections) return undefined
+  return { version: traits.version, contracts: { 'gateway-api': { speaks: 1, accepts: 1 } } }
 }
 
 function login(call: Call): Reply {
@@ -42,12 +42,23 @@ function addUser(call: Call): Reply {
   return json(userView(call.world.addUser(details)))
 }
 
+function checkPolicy(user: User, agent: Agent, policy: Agent['policy']): void {
+  if (agent.owner !== user && !agent.owner.isServiceAccount && widens(policy, agent.policy)) {
+    throw forbidden("Only the agent's owner can let more people or agents address it.")
+  }
+  const isDead = ({ rooms, room_groups, users, agents, owner, owner_agents, platform }: Rule): boolean =>
+    !rooms.length || !room_groups.length || !(users.length || agents.length || owner || owner_agents || platform)
+  if (policy?.rules.some(isDead)) throw new Refusal(422, 'These rules can never let anyone in.')
+}
+
 function setPolicy(call: Call): Reply {
   const { world, user } = call
   const agent = managedBy(user, world.agentById(call.param('agent')))
-  agent.policy = call.body(Policy).policy ?? null
+  const policy = call.body(Policy).policy ?? null
+  if (world.traits.inviteChecks) checkPolicy(user, agent, policy)
+  agent.policy = policy
   // 0.9 accepts these two fields and ignores them.
-  if (world.dialect === '0.9') for (const rule of agent.policy?.rules ?? []) rule.owner = rule.owner_agents = false
+  if (!world.traits.ownerRules) for (const rule of agent.policy?.rules ?? []) rule.owner = rule.owner_agents = false
   return json(agentDetail(world, agent))
 }
 
@@ -67,11 +78,11 @@ function ownKey(call: Call): ApiKey {
 export const gatewayRoutes: Route[] = [
   route('POST /gateway/auth/login', login),
   route('GET /gateway/auth/me', ({ world, user }) => json({ ...userView(user), server: gatewayVersion(world) })),
-  ...onlyOn(
-    ['0.19', '0.32'],
+  ...onlyWith(
+    'connections',
     route('GET /gateway/version', ({ world }) => json(gatewayVersion(world))),
   ),
-  route('POST /gateway/users', addUser),
+  ...onlyWith('userRoutes', route('POST /gateway/users', addUser)),
   route('GET /gateway/agents', ({ world }) => json(agentSummaries(world))),
   route('POST /gateway/agents/register-other', (call) => {
     const { world, user } = call

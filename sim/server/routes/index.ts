@@ -34,7 +34,7 @@ function identify(call: Call): unknown {
 function findRoute(call: Call): Route | 404 | 405 {
   let pathIsKnown = false
   for (const route of ROUTES) {
-    if (route.dialects && !route.dialects.includes(call.world.dialect)) continue
+    if (route.needs && !call.world.traits[route.needs]) continue
     const match = route.pattern.exec(call.path)
     if (!match) continue
     pathIsKnown = true
@@ -58,7 +58,7 @@ export async function respond(call: Call): Promise<Reply> {
     if (error instanceof Uncaught) return crashed()
     if (!(error instanceof Refusal)) throw error
     const { detail, status } = error
-    const isTerse = call.world.dialect === '0.32' && Array.isArray(detail)
+    const isTerse = call.world.traits.tidyErrors && Array.isArray(detail)
     return json({ detail: isTerse ? detail.map(({ type, loc, msg }) => ({ type, loc, msg })) : detail }, status)
   }
 }

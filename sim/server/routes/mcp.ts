@@ -49,14 +49,14 @@ async function callTool(
   { name = '', arguments: given }: Message['params'],
 ): Promise<object> {
   const { world, agent, abandoned } = call
-  const operation = operationsOf(world.dialect).get(name)
+  const operation = operationsOf(world.traits).get(name)
   if (!operation) return failure(`Unknown tool: '${name}'`)
   const checked = checkArguments(operation, given ?? {})
   if (checked.fault) {
     return failure(`1 validation error for call[${name}]\n${checked.names[0]}\n  ${ARGUMENT_FAULTS[checked.fault]}`)
   }
   try {
-    const result = await operation.run({ world, agent, abandoned, session }, checked.input)
+    const result = await operation.run({ world, agent, abandoned, session, placement: undefined }, checked.input)
     const content = [{ type: 'text', text: JSON.stringify(result) }]
     if (!Array.isArray(result)) return { content, structuredContent: result, isError: false }
     const _meta = { fastmcp: { wrap_result: true } }
@@ -99,7 +99,7 @@ async function answer(call: Call): Promise<Reply> {
   if (method === 'ping') return framed(session, id, { result: {} })
   if (method !== 'tools/list')
     return framed(session, id, { error: { code: -32602, message: 'Invalid request parameters' } })
-  const tools = [...operationsOf(world.dialect)].map(([name, each]) => ({
+  const tools = [...operationsOf(world.traits)].map(([name, each]) => ({
     name,
     description: name,
     inputSchema: inputSchema(each),

@@ -4,7 +4,7 @@ import { createRoom, explained, RoomSpec } from '../rooms.ts'
 import * as tasks from '../tasks.ts'
 import { bridgeList, createdRoom } from '../views.ts'
 import { json, ok } from '../wire.ts'
-import { onlyOn, type Route, route } from './route.ts'
+import { onlyWith, type Route, route } from './route.ts'
 
 const text = z.string()
 const Delegation = tasks.Delegation.extend({ room_id: text })
@@ -32,9 +32,8 @@ function taskStep(verb: string, field: 'update' | 'outcome' | 'reason', step: ty
   })
 }
 
-/** The task and moderation routes, which 0.32 no longer has. */
-export const retiredRoutes: Route[] = onlyOn(
-  ['0.9', '0.19'],
+const taskRoutes = onlyWith(
+  'tasks',
   route('POST /agents/:agent/tasks/delegate', (call) => {
     const { world, self } = call
     const body = call.body(Delegation)
@@ -50,6 +49,10 @@ export const retiredRoutes: Route[] = onlyOn(
   route('GET /agents/:agent/tasks/:task', (call) =>
     json(tasks.taskFor(call.world, call.self, call.param('task'), 'view', 'requester', 'performer')),
   ),
+)
+
+const moderationRoutes = onlyWith(
+  'moderationRoutes',
   route(
     'POST /agents/:agent/moderation/rooms',
     (call) => {
@@ -85,3 +88,6 @@ export const retiredRoutes: Route[] = onlyOn(
   ),
   route('GET /agents/:agent/moderation/bridges', ({ world, self: _checked }) => json({ bridges: bridgeList(world) })),
 )
+
+/** What the newest release no longer has. */
+export const retiredRoutes: Route[] = [...taskRoutes, ...moderationRoutes]

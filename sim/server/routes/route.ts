@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import type { Dialect } from '../dialect.ts'
+import type { Trait } from '../dialect.ts'
 import type { Agent, ApiKey, User } from '../model.ts'
 import { forbidden, parseJson, Refusal, type Reply, validate, type WireRequest } from '../wire.ts'
 import type { World } from '../world.ts'
@@ -68,7 +68,7 @@ export interface Route {
   method: string
   pattern: RegExp
   /** Unset for a route of every dialect. */
-  dialects?: Dialect[]
+  needs?: Trait
   /** The status that this route gives to what is missing or not possible. */
   invalid: number
   handle(call: Call): Reply | Promise<Reply>
@@ -80,6 +80,6 @@ export function route(line: string, handle: Route['handle'], invalid = 404): Rou
   return { method, pattern: new RegExp(`^${path.replace(/:(\w+)/g, '(?<$1>[^/]+)')}$`), invalid, handle }
 }
 
-export function onlyOn(dialects: Dialect[], ...routes: Route[]): Route[] {
-  return routes.map((each) => ({ ...each, dialects }))
+export function onlyWith(needs: Trait, ...routes: Route[]): Route[] {
+  return routes.map((each) => ({ ...each, needs }))
 }

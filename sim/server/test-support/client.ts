@@ -1,6 +1,7 @@
 import { VirtualClock } from '../../clock.ts'
 import { inProcessNetwork } from '../../in-process.ts'
 import { seededRandom } from '../../random.ts'
+import { RELEASES } from '../dialect.ts'
 import { type Dialect, StandIn } from '../index.ts'
 import { type Json, parseFrame } from './recording.ts'
 
@@ -48,7 +49,7 @@ export function rawClient(standIn: StandIn, { id, apiKey }: { id: string; apiKey
   }
 
   /** Opens the dialect's stream or socket, and collects what arrives. */
-  function listen(query = '', { pongs = true } = {}) {
+  function listen(query = '', { pongs = true, overSocket = RELEASES[standIn.dialect].socket } = {}) {
     const search = new URLSearchParams({
       connection_id: 'c1',
       scope: 'all',
@@ -69,7 +70,7 @@ export function rawClient(standIn: StandIn, { id, apiKey }: { id: string; apiKey
         seen.unreadable++
       }
     }
-    if (standIn.dialect === '0.32') {
+    if (overSocket) {
       const socket = network.connect(
         `${base}/connection/ws?${search}`,
         { authorization },
