@@ -2,8 +2,8 @@
 import { z } from 'zod'
 import { ConfigError } from '../framework/errors.ts'
 import { Records } from '../framework/runtime/records.ts'
-import { toSender } from '../framework/switch/events.ts'
 import { parseJson } from '../framework/switch/refusals.ts'
+import { toSender } from '../framework/switch/senders.ts'
 import { TestWorld } from '../sim/testing/world.ts'
 import type { Settings } from './runnable.ts'
 

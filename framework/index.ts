@@ -32,14 +32,17 @@ export type {
   MatchContext,
   MessageContext,
   Middleware,
+  RoutingReason,
   ScheduleContext,
   TaskContext,
   Who,
 } from './runtime/context.ts'
 export type { AgentOptions, RunningAgent } from './runtime/options.ts'
+export { defusePings } from './runtime/pings.ts'
 export type { Posted, PostOptions, Role, Room } from './runtime/room.ts'
 export type { Store } from './store/store.ts'
 export type { DocumentInfo, Participant, RoomDetails } from './switch/client.ts'
-export { isPerson, type Message, type Sender, type TaskChange } from './switch/events.ts'
+export type { Message, TaskChange } from './switch/events.ts'
 export type { OutgoingFile } from './switch/files.ts'
+export { isPerson, type Sender } from './switch/senders.ts'
 export type { Web, WebOptions } from './web/types.ts'

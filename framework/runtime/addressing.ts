@@ -1,12 +1,19 @@
 import { StoredValues } from '../store/store.ts'
-import type { Message } from '../switch/events.ts'
+import type { Message, SwitchEvent } from '../switch/events.ts'
 import type { Core } from './core.ts'
 
 interface Admission {
   at: number
-  /** Switch addressed a message of theirs that named nobody: the room is a direct chat. */
+  /** The room is a direct chat. */
   direct: boolean
+  /** The room sends this agent whatever names nobody else. */
+  isMainAgent?: boolean
 }
+
+type LiveMessage = Extract<SwitchEvent, { kind: 'message' }>
+
+const needsNoMention = ({ direct, isMainAgent }: Admission, text: string): boolean =>
+  direct || (isMainAgent === true && !text.includes('@'))
 
 const LATELY = 24 * 3_600_000
 const REFRESH_AFTER = 3_600_000
@@ -31,19 +38,24 @@ export class Addressing {
   }
 
   /** Learns from Switch's verdict on a live message. */
-  observe(room: string, { sender, text, thread }: Message, addressed: boolean): void {
+  observe({ room, message: { sender, text }, addressed, routed, ...event }: LiveMessage): void {
     if (!addressed && this.#admitted.size === 0) return
     const key = `${room} ${sender.id}`
     const known = this.#admitted.get(key)
     if (!addressed) {
-      if (known && (known.direct || mentions(text, this.core.name))) this.#forget(key)
+      if (known && (needsNoMention(known, text) || mentions(text, this.core.name))) this.#forget(key)
       return
     }
     const at = this.core.clock.now()
-    const direct = Boolean(known?.direct) || (!thread && !text.includes('@'))
-    if (known?.direct === direct && at - known.at < REFRESH_AFTER) return
-    this.#admitted.set(key, { at, direct })
-    this.#stored.set(key, { at, direct })
+    const admission = { at, direct: event.direct === true, isMainAgent: routed === 'main_agent' || known?.isMainAgent }
+    const isSame = known?.direct === admission.direct && known.isMainAgent === admission.isMainAgent
+    if (isSame && at - known.at < REFRESH_AFTER) return
+    this.#admitted.set(key, admission)
+    this.#stored.set(key, admission)
+  }
+
+  isDirect(room: string, { sender }: Message): boolean {
+    return this.#admitted.get(`${room} ${sender.id}`)?.direct === true
   }
 
   /** Gives a judge for these recovered messages, having asked Switch only what they make necessary. */
@@ -60,7 +72,7 @@ export class Addressing {
       const admission = this.#admitted.get(`${room} ${message.sender.id}`)
       const isAdmitted = admission !== undefined && this.core.clock.now() - admission.at < LATELY
       if (namesUs(message)) return isOpen || isAdmitted ? 'mention' : 'unconfirmed'
-      return isAdmitted && admission.direct ? 'mention' : 'message'
+      return isAdmitted && needsNoMention(admission, message.text) ? 'mention' : 'message'
     }
   }
 

@@ -116,8 +116,8 @@ export class AgentProcess implements RunningAgent {
         '`switch-agents bootstrap` registers one.',
       )
     }
-    const client = new SwitchClient({ server, key, agentId: id, clock, network })
     const log = (this.options.log ?? (await createLogger({ secrets: [key] }))).child({ agent: name })
+    const client = new SwitchClient({ server, key, agentId: id, clock, network, onWarning: (text) => log.warn(text) })
     const files = home ? agentFiles(home, name) : undefined
     if (files) this.#closers.push(await lockAgent(files.lock, name))
     const database = this.surroundings.database ?? (await Database.open(files?.database ?? IN_MEMORY))

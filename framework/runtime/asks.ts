@@ -1,5 +1,6 @@
 import { type Duration, milliseconds } from '../duration.ts'
-import { isPerson, type Message, type Sender } from '../switch/events.ts'
+import type { Message } from '../switch/events.ts'
+import { isPerson, type Sender } from '../switch/senders.ts'
 import type { Answer, AskOptions, Who } from './context.ts'
 import type { Core } from './core.ts'
 import { type Entry, placeOf } from './entry.ts'
@@ -51,7 +52,7 @@ export class Asks {
     if (!recorded) run.steps.set(key, question)
     await post()
     run.signal.throwIfAborted()
-    if (question.answer !== undefined) return toAnswer(question.answer)
+    if (question.answer !== undefined) return toAnswer(run, question.answer)
     const room = placeOf(run.entry)
     const answered = new Promise<Message | undefined>((resolve) => {
       const stopWaiting = (): void => {
@@ -81,7 +82,7 @@ export class Asks {
       run.signal.addEventListener('abort', stopWaiting)
       this.#waiting.set(room, [...(this.#waiting.get(room) ?? []), waiter])
     })
-    return toAnswer(await run.wait(answered, { freeLane: true }))
+    return toAnswer(run, await run.wait(answered, { freeLane: true }))
   }
 
   /** If the message answers the room's oldest question that it fits, gives the write that records that. */
@@ -93,11 +94,26 @@ export class Asks {
   }
 }
 
-function toAnswer(message: Message | null | undefined): Answer | undefined {
+function toAnswer(run: Run, message: Message | null | undefined): Answer | undefined {
+  if (message) run.answers.push(message)
   return message ? { ...message, request: withoutMention(message.text) } : undefined
 }
 
-/** A text without the `@name` that it starts with. */
+const NAME = /\[@[\w.-]+\]\([^)\s]*\)|@[\w.-]+/.source
+const LEADING_MENTION = new RegExp(`^[\\s>]*([*_~\`]{0,4})(?:${NAME})[:,：，]?`)
+
+/** A text without the `@name` that it starts with, which may be emphasised, quoted or a link. */
 export function withoutMention(text: string): string {
-  return text.replace(/^\s*@[\w.-]+[:,]?/, '').trim()
+  const [start = '', opening = ''] = LEADING_MENTION.exec(text) ?? []
+  const rest = text.slice(start.length).trim()
+  if (!opening) return rest
+  const closing = [...opening].reverse().join('')
+  // An underscore can be part of a name, so that one has gone with it.
+  if (start.replace(/[:,：，]$/, '').endsWith(closing)) return rest
+  if (rest.startsWith(closing))
+    return rest
+      .slice(closing.length)
+      .replace(/^[:,：，]/, '')
+      .trim()
+  return rest.endsWith(closing) ? rest.slice(0, -closing.length).trim() : rest
 }

@@ -1,6 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein'
 import { ConfigError } from '../errors.ts'
-import { isPerson } from '../switch/events.ts'
+import { isPerson } from '../switch/senders.ts'
 import type { CommandOptions } from './api.ts'
 import { parseArguments, usage } from './arguments.ts'
 import { allows } from './asks.ts'

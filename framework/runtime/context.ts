@@ -1,7 +1,8 @@
 import type { Duration } from '../duration.ts'
 import type { Logger } from '../log.ts'
 import type { Store } from '../store/store.ts'
-import type { AttachmentInfo, Message, Sender, TaskChange } from '../switch/events.ts'
+import type { AttachmentInfo, Message, TaskChange } from '../switch/events.ts'
+import type { Sender } from '../switch/senders.ts'
 import type { Posted, PostOptions, Room } from './room.ts'
 
 interface BaseContext {
@@ -44,6 +45,9 @@ export interface Attachment extends AttachmentInfo {
   download(): Promise<Buffer>
 }
 
+/** Later servers may give other reasons. */
+export type RoutingReason = 'thread_follow_up' | 'channel_follow_up' | 'main_agent' | 'auto_route' | (string & {})
+
 export interface MessageContext extends ReplyingContext {
   readonly kind: 'message'
   readonly text: string
@@ -54,6 +58,12 @@ export interface MessageContext extends ReplyingContext {
   readonly attachments: Attachment[]
   /** Switch marked the message as addressed to this agent. */
   readonly mentioned: boolean
+  /** The room is a direct chat with this agent, where every message is addressed to it. */
+  readonly direct: boolean
+  /** Whether the sender owns this agent. `undefined` unless Switch said: it does of live mentions, from 0.32. */
+  readonly fromOwner: boolean | undefined
+  /** Why Switch addressed a message to this agent although it names nobody. */
+  readonly routed: RoutingReason | undefined
   /** Switch dropped the event and history gave it back, so it may come after newer ones. */
   readonly recovered: boolean
   /** The command of this agent that the message calls, if any. */

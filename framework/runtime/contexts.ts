@@ -1,7 +1,8 @@
 import type { Logger } from '../log.ts'
 import type { Store } from '../store/store.ts'
 import type { SwitchClient } from '../switch/client.ts'
-import type { Sender, TaskChange } from '../switch/events.ts'
+import type { TaskChange } from '../switch/events.ts'
+import type { Sender } from '../switch/senders.ts'
 import { type Asks, withoutMention } from './asks.ts'
 import type {
   Attachment,
@@ -77,6 +78,9 @@ class ForMessage extends Replying implements MessageContext {
   readonly timestamp: number
   readonly thread: string | undefined
   readonly mentioned: boolean
+  readonly direct: boolean
+  readonly fromOwner: boolean | undefined
+  readonly routed: string | undefined
   readonly recovered: boolean
 
   constructor(
@@ -92,6 +96,10 @@ class ForMessage extends Replying implements MessageContext {
     this.timestamp = event.message.timestamp
     this.thread = event.message.thread
     this.mentioned = event.addressed
+    this.direct = event.direct === true
+    // Switch says false of everyone, in a message that is not addressed.
+    this.fromOwner = event.addressed ? event.fromOwner : undefined
+    this.routed = event.routed
     this.recovered = event.recovered === true
   }
 
@@ -132,8 +140,8 @@ class ForTask extends BaseContext implements TaskContext {
   readonly finish = (outcome: string): Promise<void> => this.#change('finalise', { outcome })
   readonly cancel = (reason: string): Promise<void> => this.#change('cancel', { reason })
 
-  async #change(action: Parameters<SwitchClient['task']>[0], fields: object): Promise<void> {
-    await this.run.step(() => this.helpers.client.task(action, { task_id: this.task.id, ...fields }))
+  async #change(action: Parameters<SwitchClient['changeTask']>[0], fields: object): Promise<void> {
+    await this.run.step(() => this.helpers.client.changeTask(action, { task_id: this.task.id, ...fields }))
   }
 }
 

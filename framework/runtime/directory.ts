@@ -13,6 +13,7 @@ export interface Mark {
 export interface KnownRoom {
   id: string
   name: string
+  archived?: boolean
   /** Where the backlog ends: up to here the agent had not started, or not joined. */
   since?: Mark
   /** Messages from before this time have been dealt with, and their ids may be forgotten. */
@@ -77,7 +78,8 @@ export class Directory {
     const declared = this.declared[name]
     if (declared && this.#rooms.has(declared)) return declared
     if (this.#rooms.has(name)) return name
-    const matches = this.all.filter((room) => room.name === name)
+    const named = this.all.filter((room) => room.name === name)
+    const matches = named.length > 1 ? named.filter(({ archived }) => !archived) : named
     return matches.length === 1 ? matches[0]?.id : undefined
   }
 
@@ -135,7 +137,10 @@ export class Directory {
         this.#stored.delete(id)
         this.#rooms.delete(id)
       }
-      for (const { id, name } of listed) if (this.get(id)?.name !== name) this.save({ ...this.get(id), id, name })
+      for (const room of listed) {
+        const known = this.get(room.id)
+        if (known?.name !== room.name || known.archived !== room.archived) this.save({ ...known, ...room })
+      }
     })
     this.core.client.operations.keepRooms(ids)
     this.#wake()

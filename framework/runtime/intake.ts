@@ -34,11 +34,12 @@ export class Intake {
       for (const event of events) {
         if (event.kind === 'message') {
           if (event.message.timestamp < (this.directory.get(event.room)?.floor ?? 0)) continue
-          this.addressing.observe(event.room, event.message, event.addressed)
-          if (event.message.attachments.length > 1) this.#noteFiles(event)
+          this.addressing.observe(event)
+          if (event.message.attachments.length > 1) this.#noteFiles(event.room, event.message)
         }
         // These carry no time, so only this can tell that they are backlog.
-        if ((event.kind === 'control' || event.kind === 'task') && this.directory.isFirstStart) continue
+        const mayBeBacklog = event.kind === 'task' || (event.kind === 'control' && !event.id)
+        if (mayBeBacklog && this.directory.isFirstStart) continue
         arrivals.push(this.#toEntry(event))
       }
       const added = this.inbox.add(arrivals)
@@ -60,8 +61,10 @@ export class Intake {
     this.#store(() => {
       alongside()
       const toEvent = (message: Message): MessageEvent => {
-        return { kind: 'message', room, message, addressed: judge(message) === 'mention', recovered: true }
+        const direct = this.addressing.isDirect(room, message) || undefined
+        return { kind: 'message', room, message, addressed: judge(message) === 'mention', direct, recovered: true }
       }
+      for (const message of messages) if (message.attachments.length > 1) this.#noteFiles(room, message)
       const added = this.inbox.add(messages.map((message) => this.#toEntry(toEvent(message))))
       const unaddressed = added.filter(({ event }) => event.kind === 'message' && !event.addressed)
       this.inbox.arrivals.remember(unaddressed.map((entry) => ({ ...entry, id: `unaddressed:${entry.id}` })))
@@ -106,6 +109,7 @@ export class Intake {
       return { id: `join:${lane}:${event.sender.id}:${event.timestamp}`, lane, at: event.timestamp, event }
     }
     const at = this.core.clock.now()
+    if (event.kind === 'control' && event.id) return { id: `control:${event.id}`, lane, at, event }
     return { id: newId(event.kind, at, this.core.random), lane, at, event }
   }
 
@@ -120,7 +124,7 @@ export class Intake {
   }
 
   /** Several files come as one event, but as one entry each in history. */
-  #noteFiles({ room: lane, message }: MessageEvent): void {
+  #noteFiles(lane: string, message: Message): void {
     this.inbox.arrivals.remember(
       message.attachments.map(({ ref }) => ({ id: `file:${ref}`, lane, at: message.timestamp })),
     )

@@ -1,4 +1,4 @@
-import { isPerson, type Sender } from '../switch/events.ts'
+import { isPerson, type Sender } from '../switch/senders.ts'
 import type { Core } from './core.ts'
 
 /** Posts in answer to answers, after which the guard acts. */

@@ -29,6 +29,8 @@ export interface AgentOptions {
   stopTimeout?: Duration
   /** How often quiet rooms are checked against their history: 1m. */
   reconcileEvery?: Duration
+  /** Longer posts are split at this many characters: 16,000, which every chat app shows whole. */
+  messageLength?: number
   loopGuard?: boolean | { exempt: readonly string[] }
   /** Serves `/healthz` and Prometheus `/metrics`, on loopback unless `host` says otherwise. */
   metrics?: { port: number; host?: string }

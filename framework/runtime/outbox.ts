@@ -3,6 +3,7 @@ import { messageOf, SwitchAgentsError } from '../errors.ts'
 import { StorageError } from '../store/database.ts'
 import { type HistoryEntry, readBack } from '../switch/history.ts'
 import { SwitchError } from '../switch/refusals.ts'
+import { isStoredFormOf } from '../switch/stored-form.ts'
 import type { Core } from './core.ts'
 import { type Directory, type Mark, reaches } from './directory.ts'
 import type { OwnPosts } from './own-posts.ts'
@@ -12,6 +13,8 @@ export interface Post {
   body: string
   thread?: string
   file?: { data: string; type?: string }
+  /** It is meant to notify everyone in the room. */
+  pagesRoom?: true
   /** It was posted under a signal, and so does not outlive its process. */
   fenced?: boolean
 }
@@ -179,6 +182,20 @@ export class Outbox {
         })
       } catch (error) {
         if (!(error instanceof SwitchError)) throw error
+        if (error.code === 'no_thread' && post.thread) {
+          this.core.log.warn(
+            { room: this.directory.nameOf(row.room) },
+            'the thread is gone, so the post goes to the room',
+          )
+          post.thread = undefined
+          continue
+        }
+        // Switch took the post, in words that are not understood. History can say which message it became.
+        if (error.code === 'unexpected_answer' && unanswered && !hasSettled) {
+          const id = await this.#findLanded(row.room, post, unanswered)
+          if (id) this.core.client.http.answers.warn(error.message)
+          if (id) return id
+        }
         if (!error.transient) {
           if (++refusals === MOST_REFUSALS || !['send_failed', 'not_found', 'forbidden'].includes(error.code))
             throw error
@@ -189,9 +206,9 @@ export class Outbox {
     }
   }
 
-  #send(room: string, { body, thread, file }: Post): Promise<string> {
+  #send(room: string, { body, thread, file, pagesRoom }: Post): Promise<string> {
     const options = { thread, signal: this.core.signal }
-    if (!file) return this.core.client.post(room, body, options)
+    if (!file) return this.core.client.post(room, body, { ...options, pagesRoom })
     return this.core.client.upload(
       room,
       { name: body, type: file.type, data: Buffer.from(file.data, 'base64') },
@@ -208,7 +225,7 @@ export class Outbox {
     this.ownPosts.recognise(entries)
     const isNew = ({ id, timestamp }: HistoryEntry): boolean => timestamp >= mark.time && !mark.ids.includes(id)
     const isSame = ({ text, attachments }: HistoryEntry): boolean =>
-      text === post.body || attachments[0]?.name === post.body
+      isStoredFormOf(post.body, text) || attachments[0]?.name === post.body
     return entries.find(
       (entry) => isSame(entry) && isNew(entry) && this.ownPosts.isOwn(entry) && !this.ownPosts.wasSent(entry.id),
     )?.id

@@ -19,8 +19,13 @@ export class OwnPosts {
   /** Learns the sender id from a post that the outbox sent, which holds where history shows a display name. */
   recognise(messages: Message[]): void {
     if (this.#senderId) return
-    this.#senderId = messages.find(({ id, sender }) => sender.isAgent && this.wasSent(id))?.sender.id
-    if (this.#senderId) this.#meta.set('senderId', this.#senderId)
+    const sender = messages.find(({ id }) => this.wasSent(id))?.sender
+    if (!sender) return
+    this.#senderId = sender.id
+    this.#meta.set('senderId', sender.id)
+    const { answers } = this.core.client.http
+    const lost = 'leases, ledgers and the loop guard, which must tell agents from people'
+    if (!sender.isAgent) answers.warn(`${answers.server} gives agents ids of an unknown form. Doing without: ${lost}.`)
   }
 
   wasSent(messageId: string): boolean {

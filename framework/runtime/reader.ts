@@ -65,7 +65,7 @@ export class Reader {
       this.#position.generation = undefined
       return !mayBeOurOwn
     }
-    if (code === 'not_switch') return !this.#hasBeenOnline && failures >= 3
+    if (code === 'not_switch' || code === 'unexpected_answer') return !this.#hasBeenOnline && failures >= 3
     return code === 'unauthorized' || code === 'unsupported'
   }
 

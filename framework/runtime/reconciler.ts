@@ -1,10 +1,10 @@
 import PQueue from 'p-queue'
-import { backoff } from '../clock.ts'
-import { messageOf } from '../errors.ts'
+import { backoff, sleep } from '../clock.ts'
+import { hasCode, messageOf } from '../errors.ts'
 import { Listeners } from '../listeners.ts'
 import { StoredValues } from '../store/store.ts'
 import type { Message } from '../switch/events.ts'
-import { type HistoryEntry, readBack, toMessage } from '../switch/history.ts'
+import { type HistoryEntry, type ReadBack, readBack, toMessage } from '../switch/history.ts'
 import { SwitchError } from '../switch/refusals.ts'
 import { POLL_WAIT } from '../switch/sources/poll.ts'
 import type { Core } from './core.ts'
@@ -30,6 +30,8 @@ interface Activity {
 const BURST = 5
 const BURST_PAUSE = 1_000
 const LONGEST_BURST = 10_000
+const NEXT_FILE_WAIT = 2_000
+const MOST_FILE_WAITS = 5
 const MARK_SIZE = 10
 /** How long a finished event's id is remembered after history has been checked past it. */
 export const REMEMBERED = 3_600_000
@@ -123,7 +125,10 @@ export class Reconciler {
     )
     const results = await Promise.allSettled(this.directory.all.map(({ id }) => this.#check(id)))
     // One room that the agent cannot read must not keep it from the others.
-    for (const result of results) if (result.status === 'rejected' && result.reason?.transient) throw result.reason
+    for (const result of results) {
+      if (result.status === 'fulfilled') continue
+      if (result.reason?.transient || hasCode(result.reason, 'unexpected_answer')) throw result.reason
+    }
   }
 
   #check(room: string): Promise<void> {
@@ -164,9 +169,8 @@ export class Reconciler {
     if (!room) return
     if (!room.mark) return this.#readFirst(room)
     const { mark, floor = 0 } = room
-    const { entries, reached } = await this.#readBack(id, (entry) => reaches(mark, entry))
+    const { entries, reached, missed } = await this.#readSettled(room, mark)
     const next = markOf(entries, mark)
-    const missed = this.#missed(room, entries)
     if (missed.length === 0 && next.ids.at(-1) === mark.ids.at(-1) && reached) return
     const hasGap = !reached && mark.ids.length > 0 && next.time > mark.time
     await this.intake.recover(id, missed, () => {
@@ -194,20 +198,33 @@ export class Reconciler {
     const arrival = isFirstStart ? undefined : (entries.findLast(isArrival) ?? entries.find(isOwn))
     const since = arrival ? { time: arrival.timestamp, ids: [] } : mark
     const start = { since, floor: since.time, mark }
-    await this.intake.recover(room.id, this.#missed({ ...room, ...start }, entries), () =>
+    await this.intake.recover(room.id, await this.#missed({ ...room, ...start }, entries), () =>
       this.#advance(room.id, start),
     )
   }
 
-  #readBack(room: string, known: (entry: HistoryEntry) => boolean): ReturnType<typeof readBack> {
+  /** A post's files reach history one by one, so one that was missed is given a moment to become whole. */
+  async #readSettled(room: KnownRoom, mark: Mark): Promise<ReadBack & { missed: Message[] }> {
+    for (let files = 0, waits = 0; ; waits++) {
+      const read = await this.#readBack(room.id, (entry) => reaches(mark, entry))
+      const missed = await this.#missed(room, read.entries)
+      const filesNow = missed.reduce((sum, { attachments }) => sum + attachments.length, 0)
+      if (filesNow === files || waits === MOST_FILE_WAITS) return { ...read, missed }
+      files = filesNow
+      await sleep(this.core.clock, NEXT_FILE_WAIT, this.core.signal)
+    }
+  }
+
+  #readBack(room: string, known: (entry: HistoryEntry) => boolean): Promise<ReadBack> {
     return readBack((window) => this.core.client.history(room, { ...window, signal: this.core.signal }), known)
   }
 
-  #missed(room: KnownRoom, entries: HistoryEntry[]): Message[] {
+  #missed(room: KnownRoom, entries: HistoryEntry[]): Promise<Message[]> {
     this.ownPosts.recognise(entries)
     const isWanted = (entry: HistoryEntry): boolean =>
       entry.kind === 'message' && entry.timestamp >= (room.floor ?? 0) && !isBacklog(room, entry.id, entry.timestamp)
-    return this.intake.unseen(entries.filter((entry) => isWanted(entry) && !this.ownPosts.isOwn(entry))).map(toMessage)
+    const unseen = this.intake.unseen(entries.filter((entry) => isWanted(entry) && !this.ownPosts.isOwn(entry)))
+    return this.core.client.asPosted(unseen.map(toMessage))
   }
 
   #advance(id: string, changes: Partial<KnownRoom>): void {

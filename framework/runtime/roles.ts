@@ -7,7 +7,12 @@ interface Held {
   room: string
   name: string
   renewedAt: number
+  /** The connection on which Switch last confirmed a role that belongs to a placed session, and when. */
+  confirmed?: { on: unknown; at: number }
 }
+
+/** Such a role needs no renewal, but someone may delete it. */
+const CONFIRM_EVERY = 30_000
 
 /** The one role that the agent can hold, and its renewals. */
 export class Roles {
@@ -34,7 +39,8 @@ export class Roles {
         return isThis() && isFresh()
       },
       assume: async () => {
-        const held = { room: await roomId(), name, renewedAt: clock.now() }
+        const held: Held = { room: await roomId(), name, renewedAt: clock.now() }
+        held.confirmed = { on: client.operations.connection, at: clock.monotonic() }
         const instructions = await client.assumeRole(held.room, name)
         this.#held = held
         void this.#renew(held)
@@ -55,14 +61,26 @@ export class Roles {
     if (this.#held) await this.role(this.#held.room, this.#held.name).release()
   }
 
+  /** A role taken in a placed session lasts as long as its connection, and a renewal would only say `false`. */
+  async #isKept(held: Held): Promise<boolean> {
+    const { client, clock, name } = this.core
+    const on = client.operations.connection
+    if (!on) return client.renewRole()
+    const at = clock.monotonic()
+    if (held.confirmed?.on === on && at - held.confirmed.at < CONFIRM_EVERY) return true
+    const holders = await client.roleHolders(held.room, held.name)
+    held.confirmed = { on, at }
+    return holders.includes(name)
+  }
+
   async #renew(held: Held): Promise<void> {
-    const { client, clock, connection, signal } = this.core
+    const { clock, connection, signal } = this.core
     while (!signal.aborted) {
       await sleep(clock, this.renewEvery, signal).catch(() => {})
       if (this.#held !== held) return
       if (!connection.online) continue
       const askedAt = clock.now()
-      const isHeld = await client.renewRole().catch(() => undefined)
+      const isHeld = await this.#isKept(held).catch(() => undefined)
       if (isHeld) held.renewedAt = askedAt
       if (isHeld === false && this.#held === held) this.#held = undefined
     }

@@ -1,26 +1,36 @@
 import { hasCode, SwitchAgentsError } from '../errors.ts'
-import { asPlainText, formatLine, newId } from '../ledger/protocol.ts'
-import { checkFile } from '../switch/files.ts'
+import { formatLine, newId } from '../ledger/protocol.ts'
 import { toMessage } from '../switch/history.ts'
 import type { Core } from './core.ts'
 import type { Directory } from './directory.ts'
 import type { Outbox, Post } from './outbox.ts'
-import type { Posted, PostOptions, Room } from './room.ts'
+import { toPosts } from './posts.ts'
+import type { Posted, Room } from './room.ts'
 import { Run } from './run.ts'
-import { splitMessage } from './split.ts'
 
 // Chat apps drop the typing sign after a few seconds.
 const TYPING_EVERY = 4_000
 
 /** The `Room` that plugins see, for a room given by name or id. */
-export function createRoom(core: Core, directory: Directory, outbox: Outbox, name: string): Room {
+export function createRoom(
+  core: Core,
+  directory: Directory,
+  outbox: Outbox,
+  name: string,
+  messageLength: number,
+): Room {
   const { client, clock } = core
   const roomId = (): Promise<string> => directory.resolve(name)
 
   /** Inside a handler each post gets a key, so that a re-run of the event does not send it again. */
-  function enqueue(posts: Post[], signal: AbortSignal | undefined): Promise<Posted> {
+  function enqueue(groups: Post[][], signal: AbortSignal | undefined): Promise<Posted> {
     const run = Run.current(core)
-    const origins = posts.map(() => ({ key: run?.nextKey('post'), event: run?.entry.id, signal }))
+    const posts = groups.flat()
+    // A text's parts share its number, so that where it is split does not move the keys of later posts.
+    const origins = groups.flatMap((parts) => {
+      const key = run?.nextKey('post')
+      return parts.map((_, part) => ({ key: key && part > 0 ? `${key}+${part}` : key, event: run?.entry.id, signal }))
+    })
     const add = (id: string): (string | Promise<string>)[] =>
       Run.outside(() =>
         core.database.transaction(() => posts.map((post, index) => outbox.add(id, post, origins[index]))),
@@ -53,15 +63,16 @@ export function createRoom(core: Core, directory: Directory, outbox: Outbox, nam
     },
     post: (text, options = {}) =>
       rejectInstead(() => {
-        const posts = toPosts(text, options)
-        for (const _ of posts) Run.current(core)?.onPost?.()
-        return enqueue(posts, options.signal)
+        const run = Run.current(core)
+        const groups = toPosts(text, options, messageLength, run ? wordsHeard(run) : [])
+        for (const _ of groups) run?.onPost?.()
+        return enqueue(groups, options.signal)
       }),
     send: (line, data, { thread, signal } = {}) =>
       rejectInstead(() => {
         const at = clock.now()
         const body = formatLine(line, { id: newId('evt', at, core.random), at, host: core.name, data })
-        return enqueue([{ body, thread }], signal)
+        return enqueue([[{ body, thread }]], signal)
       }),
     async typing(work) {
       const show = (isTyping: boolean): void =>
@@ -86,7 +97,7 @@ export function createRoom(core: Core, directory: Directory, outbox: Outbox, nam
     },
     async history({ limit = 50, before } = {}) {
       const { entries } = await client.history(await roomId(), { limit, before })
-      return entries.filter(({ kind }) => kind === 'message').map(toMessage)
+      return client.asPosted(entries.filter(({ kind }) => kind === 'message').map(toMessage))
     },
     participants: async () => client.participants(await roomId()),
     details: async () => client.roomDetails(await roomId()),
@@ -105,34 +116,25 @@ export function createRoom(core: Core, directory: Directory, outbox: Outbox, nam
         const performer = (await client.participants(room)).find((member) => member.isAgent && member.name === agent)
         if (!performer)
           throw new SwitchAgentsError('unknown_agent', `${agent} is not an agent in this room.`, 'Invite it first.')
-        return (await client.task('delegate', {
-          room_id: room,
-          performer_agent_id: performer.id,
-          summary,
-          description,
-        })) as string
+        return client.delegateTask({ room_id: room, performer_agent_id: performer.id, summary, description })
       }
       return Run.current(core)?.step(delegate) ?? delegate()
     },
   }
 }
 
-function toPosts(text: string, { thread, mention = [], files = [] }: PostOptions): Post[] {
-  if (typeof text !== 'string' || (text.trim() === '' && files.length === 0)) {
-    throw new SwitchAgentsError('empty_post', 'There is nothing to post.', 'Give a text that is not blank, or a file.')
-  }
-  files.forEach(checkFile)
-  const whole = [...[mention].flat().map((who) => `@${who}`), text].join(' ')
-  // Switch refuses a lone surrogate, which the round trip through UTF-8 replaces.
-  const parts = splitMessage(Buffer.from(whole).toString()).filter((part) => part.trim() !== '')
-  return [
-    ...parts.map((part) => ({ body: asPlainText(part), thread })),
-    ...files.map(({ name, type, data }) => ({
-      body: asPlainText(name),
-      thread,
-      file: { type, data: Buffer.from(data).toString('base64') },
-    })),
-  ]
+/** All that others wrote in the event that is being handled, and in the answers to its questions. */
+function wordsHeard({ entry: { event }, answers }: Run): string[] {
+  const messages = event.kind === 'message' ? [event.message, ...answers] : answers
+  const words = messages.flatMap(({ text, sender, attachments }) => [
+    text,
+    sender.name,
+    ...attachments.map(({ name }) => name),
+  ])
+  if (event.kind === 'control') words.push(event.args)
+  if (event.kind === 'join') words.push(event.sender.name)
+  if (event.kind === 'task') words.push(event.task.text, event.task.description ?? '')
+  return words
 }
 
 /** Unlike `async`, this hands back the very promise, which is already marked as handled. */

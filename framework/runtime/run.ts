@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { SwitchAgentsError } from '../errors.ts'
 import { DraftValues, StoredValues } from '../store/store.ts'
+import type { Message } from '../switch/events.ts'
 import type { Core } from './core.ts'
 import type { Entry } from './entry.ts'
 
@@ -25,6 +26,8 @@ const running = new AsyncLocalStorage<Run | undefined>()
 export class Run {
   /** Called for each text that the handlers post. */
   onPost: (() => void) | undefined
+  /** What the handlers' questions were answered with. */
+  readonly answers: Message[] = []
   #isOver = false
   #isTimed = false
   #controller: AbortController | undefined

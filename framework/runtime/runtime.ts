@@ -1,5 +1,6 @@
 import { backoff, sleep } from '../clock.ts'
 import { milliseconds } from '../duration.ts'
+import { hasCode } from '../errors.ts'
 import { Addressing } from './addressing.ts'
 import { Asks } from './asks.ts'
 import { Commands } from './commands.ts'
@@ -21,6 +22,7 @@ import type { Room } from './room.ts'
 import { createRoom } from './room-handle.ts'
 import { Router } from './router.ts'
 import { Scheduler } from './scheduler.ts'
+import { checkMessageLength } from './split.ts'
 
 const PRUNE_EVERY = 600_000
 const REPLAYS_EVERY = 2_000
@@ -45,6 +47,7 @@ export class Runtime {
   readonly dispatcher: Dispatcher
   readonly scheduler: Scheduler
   readonly #addressing: Addressing
+  readonly #messageLength: number
   readonly #rooms = new Map<string, Room>()
 
   constructor(
@@ -56,6 +59,7 @@ export class Runtime {
     const lastSeq = (): number => this.inbox.arrivals.lastSeq
     const ownPosts = new OwnPosts(core)
     this.handlerTimeout = milliseconds(options.handlerTimeout ?? '30s')
+    this.#messageLength = checkMessageLength(options.messageLength)
     this.commands = new Commands(core.name)
     this.inbox = new Inbox(core.database)
     this.inbox.open()
@@ -91,7 +95,7 @@ export class Runtime {
   }
 
   room(name: string): Room {
-    const room = this.#rooms.get(name) ?? createRoom(this.core, this.directory, this.outbox, name)
+    const room = this.#rooms.get(name) ?? createRoom(this.core, this.directory, this.outbox, name, this.#messageLength)
     this.#rooms.set(name, room)
     return room
   }
@@ -105,7 +109,10 @@ export class Runtime {
       await connection.whenOnline(signal)
       isCaughtUp = await this.reconciler.catchUp().then(
         () => true,
-        (error) => sleep(clock, error.retryAfter ?? backoff(failures, random), signal).then(() => false),
+        (error) => {
+          if (hasCode(error, 'unexpected_answer')) throw error
+          return sleep(clock, error.retryAfter ?? backoff(failures, random), signal).then(() => false)
+        },
       )
     }
     // A check that fails is tried again by the reconciler itself.

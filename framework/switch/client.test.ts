@@ -112,6 +112,7 @@ test('unknown fields, unknown events and history without bodies are tolerated', 
   ]
   const { client } = await scripted(
     http.get('*/version', version(8, 9)),
+    http.get('*/ops', json({ operations: {} })),
     http.post('*/placements', json({})),
     http.post('*/ops/read_context', json({ result: { threads, truncated: false } })),
   )
@@ -120,5 +121,9 @@ test('unknown fields, unknown events and history without bodies are tolerated', 
     { id: 'command', kind: 'other' },
     { id: 'said', kind: 'message' },
   ])
-  expect([toEvent(message)?.kind, toEvent({ ...message, type: 'novel' })]).toEqual(['message', undefined])
+  const { answers } = client.http
+  expect([toEvent(message, answers).kind, toEvent({ ...message, type: 'novel' }, answers)]).toEqual([
+    'message',
+    'ignored',
+  ])
 })

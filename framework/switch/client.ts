@@ -1,11 +1,16 @@
 import { z } from 'zod'
 import { ConfigError, hasCode } from '../errors.ts'
+import { mayHaveHomeserver } from './detect.ts'
+import type { Message } from './events.ts'
+import { joinFileGroups } from './file-groups.ts'
 import { checkFile, multipart, type OutgoingFile } from './files.ts'
 import { type HistoryPage, type HistoryWindow, historySchema, toPage } from './history.ts'
-import { decode, Http, type HttpOptions } from './http.ts'
-import { LARGEST_DOCUMENT, wireSize } from './limits.ts'
+import { Http, type HttpOptions } from './http.ts'
+import { LARGEST_DOCUMENT, LARGEST_HOMESERVER_DOCUMENT, wireSize } from './limits.ts'
 import { type CallOptions, Operations } from './operations.ts'
 import { SwitchError } from './refusals.ts'
+import { SWITCH_BOT } from './senders.ts'
+import { listOrPage, optional } from './shape.ts'
 
 export interface ClientOptions extends HttpOptions {
   key: string
@@ -18,6 +23,8 @@ export interface Participant {
   id: string
   name: string
   isAgent: boolean
+  /** Neither an agent nor Switch's own bot in the chat app. */
+  isPerson: boolean
   alias?: string
 }
 
@@ -45,8 +52,12 @@ export interface DocumentContent {
 }
 
 const text = z.string().nullish()
-const posted = z.object({ event_id: z.string() })
+const posted = z.object({
+  event_id: z.string(),
+  trust: optional(z.object({ outcome: z.string() }), 'knowing that guardrails changed a post'),
+})
 const named = z.object({ id: z.string(), name: z.string() })
+const roleInstructions = optional(z.string(), "roles' instructions")
 // The server itself waits 30 s for a document.
 const DOCUMENT_TIMEOUT = 35_000
 
@@ -72,14 +83,20 @@ export class SwitchClient {
   }
 
   async callFor<T>(schema: z.ZodType<T>, operation: string, args: object = {}, options?: CallOptions): Promise<T> {
-    return decode(operation, schema, await this.call(operation, args, options))
+    return this.http.answers.decode(operation, schema, await this.call(operation, args, options))
   }
 
-  /** Finds the agent's id from its name. MCP is the one door whose path needs no id. */
+  /** Whether the server lists the operation, and the argument if one is given. `undefined` where it lists nothing. */
+  offers(operation: string, argument?: string): Promise<boolean | undefined> {
+    return this.operations.offers(operation, argument)
+  }
+
+  /** Finds the agent's id from its name. The key decides who calls an operation, whatever id is in its path. */
   async identify(name: string): Promise<string> {
     if (this.agentId) return this.agentId
-    const listed = await this.operations.mcp().call('list_agents', { name_contains: name }, {})
-    const id = decode('list_agents', z.array(named), listed).find((agent) => agent.name === name)?.id
+    const schema = listOrPage('agents', z.object({ agents: z.array(named) }))
+    const { agents } = await this.callFor(schema, 'list_agents', { name_contains: name })
+    const id = agents.find((agent) => agent.name === name)?.id
     if (!id)
       throw new ConfigError(
         'unknown_agent',
@@ -101,23 +118,39 @@ export class SwitchClient {
 
   /** Whether the agent's addressing policy admits everyone. */
   async isOpenToAnyone(): Promise<boolean> {
-    const policy = z.object({ rules: z.array(z.unknown()).nullish() }).nullish()
-    const schema = z.object({ addressing: text, addressing_policy: policy })
-    const agent = await this.callFor(schema, 'get_agent_detail', { agent_id: this.agentId })
-    return agent.addressing ? agent.addressing === 'anyone' : !agent.addressing_policy?.rules?.length
+    const answer = await this.call('get_agent_detail', { agent_id: this.agentId })
+    const lost = 'answering a recovered mention from a sender not heard lately, which is held for replay'
+    const read = <T>(schema: z.ZodType<T>): T | undefined =>
+      this.http.answers.tolerate('get_agent_detail', schema, answer, lost)
+    if ((answer as { addressing?: unknown } | null)?.addressing) {
+      return read(z.object({ addressing: z.object({ policy: z.string() }) }))?.addressing.policy === 'anyone'
+    }
+    const agent = read(z.object({ addressing_policy: z.object({ rules: z.array(z.unknown()) }).nullable() }))
+    return agent !== undefined && !agent.addressing_policy?.rules.length
   }
 
-  /** The rooms that this agent is in. */
-  async rooms(): Promise<{ id: string; name: string }[]> {
-    const schema = z.array(z.object({ room_id: z.string(), name: z.string() }))
-    const rooms = await this.callFor(schema, 'list_rooms', { include_archived: true })
-    return rooms.map(({ room_id, name }) => ({ id: room_id, name }))
+  /** The rooms that this agent is in. An archived one is still read, and older servers still take posts there. */
+  async rooms(): Promise<{ id: string; name: string; archived?: boolean }[]> {
+    const room = z.object({
+      room_id: z.string(),
+      name: z.string(),
+      archived: optional(z.boolean(), 'telling archived rooms from others of the same name'),
+    })
+    const schema = listOrPage('rooms', z.object({ rooms: z.array(room), next_cursor: text }))
+    const rooms: z.infer<typeof room>[] = []
+    let cursor: string | undefined
+    do {
+      const page = await this.callFor(schema, 'list_rooms', { include_archived: true, cursor })
+      rooms.push(...page.rooms)
+      cursor = page.next_cursor && page.next_cursor !== cursor ? page.next_cursor : undefined
+    } while (cursor)
+    return rooms.map(({ room_id, name, archived }) => ({ id: room_id, name, archived }))
   }
 
   async roomDetails(room: string): Promise<RoomDetails> {
     const schema = z.object({
       name: z.string(),
-      description: text,
+      description: optional(z.string(), "rooms' descriptions"),
       instructions: text,
       agent_names: z.array(z.string()),
     })
@@ -128,13 +161,14 @@ export class SwitchClient {
   }
 
   async participants(room: string): Promise<Participant[]> {
-    const schema = z.array(named.extend({ type: z.string(), alias: text }))
+    const schema = z.array(named.extend({ type: z.string(), alias: optional(z.string(), "agents' aliases") }))
     const listed = await this.callFor(schema, 'list_participants', {}, { room })
     return listed.map(({ id, name, type, alias }) => ({
       id,
       name,
       isAgent: type === 'agent',
-      alias: alias ?? undefined,
+      isPerson: type !== 'agent' && name !== SWITCH_BOT,
+      alias,
     }))
   }
 
@@ -142,9 +176,14 @@ export class SwitchClient {
   async post(
     room: string,
     body: string,
-    options: { thread?: string } & Omit<CallOptions, 'room'> = {},
+    options: { thread?: string; pagesRoom?: boolean } & Omit<CallOptions, 'room'> = {},
   ): Promise<string> {
-    const { thread, ...rest } = options
+    const { thread, pagesRoom, ...rest } = options
+    // From 0.30 Switch defuses `@channel` in every body, and this is the one way left. It refuses it in a thread.
+    if (pagesRoom && !thread && !mayHaveHomeserver(await this.operations.info())) {
+      const page = { body, target_names: ['everyone'] }
+      return (await this.callFor(posted, 'send_targeted_message', page, { ...rest, room })).event_id
+    }
     // The message route ignores `thread_id` without a word.
     const answer = thread
       ? await this.callFor(posted, 'post_message', { body, thread_id: thread }, { ...rest, room })
@@ -152,6 +191,9 @@ export class SwitchClient {
           ...rest,
           json: { room_id: room, content: body },
         })
+    if (answer.trust?.outcome === 'redacted') {
+      this.http.answers.warn("Switch's guardrails have redacted part of a post, and may do so again.")
+    }
     return answer.event_id
   }
 
@@ -173,7 +215,15 @@ export class SwitchClient {
   /** One `read_context`, own posts included. */
   async history(room: string, { limit, before, ...options }: HistoryWindow): Promise<HistoryPage> {
     const args = before === undefined ? { limit } : { limit, before: new Date(before).toISOString() }
-    return toPage(await this.callFor(historySchema, 'read_context', args, { ...options, room }))
+    const answer = (await this.offers('read_context', 'room_id'))
+      ? await this.callFor(historySchema, 'read_context', { ...args, room_id: room }, options)
+      : await this.callFor(historySchema, 'read_context', args, { ...options, room })
+    return toPage(answer)
+  }
+
+  /** History's messages as they were posted, where it lists a post's files one by one. */
+  async asPosted(messages: Message[]): Promise<Message[]> {
+    return mayHaveHomeserver(await this.operations.info()) ? joinFileGroups(messages) : messages
   }
 
   /** The names of the agents that hold a role. An exclusive role can have two. */
@@ -186,18 +236,19 @@ export class SwitchClient {
     role: string,
     options?: Omit<CallOptions, 'room'>,
   ): Promise<{ instructions: string; holders: string[] }> {
-    const schema = z.object({ instructions: z.string(), held_by: z.array(z.object({ name: z.string() })) })
+    const schema = z.object({ instructions: roleInstructions, held_by: z.array(z.object({ name: z.string() })) })
     const found = await this.callFor(schema, 'get_role_detail', { room_id: room, role_name: role }, options)
-    return { instructions: found.instructions, holders: found.held_by.map(({ name }) => name) }
+    return { instructions: found.instructions ?? '', holders: found.held_by.map(({ name }) => name) }
   }
 
-  /** Takes a role and gives its instructions. It lapses unless `renewRole` is called every two seconds. */
+  /** Takes a role and gives its instructions. It lapses unless it is renewed, or was taken on a connection that lives. */
   async assumeRole(room: string, role: string): Promise<string> {
-    return (await this.callFor(z.object({ instructions: z.string() }), 'assume_role', { role }, { room })).instructions
+    const schema = z.object({ instructions: roleInstructions })
+    return (await this.callFor(schema, 'assume_role', { role }, { room })).instructions ?? ''
   }
 
   async renewRole(): Promise<boolean> {
-    const request = { headers: this.operations.connectionHeaders, timeout: 4_000 }
+    const request = { timeout: 4_000 }
     return (await this.http.json('POST', `${this.path}/leases/renew`, z.object({ held: z.boolean() }), request)).held
   }
 
@@ -206,7 +257,11 @@ export class SwitchClient {
   }
 
   async documents(room: string): Promise<DocumentInfo[]> {
-    const schema = z.object({ documents: z.array(named.extend({ description: text, created_by_agent_id: text })) })
+    const schema = z.object({
+      documents: z.array(
+        named.extend({ description: optional(z.string(), "documents' descriptions"), created_by_agent_id: text }),
+      ),
+    })
     const { documents } = await this.callFor(schema, 'list_references', {}, { room })
     return documents.map(({ id, name, description, created_by_agent_id }) => ({
       id,
@@ -225,8 +280,11 @@ export class SwitchClient {
 
   /** Creates a document, or updates the one with `id`. Gives its id. Each write posts a notice in the room. */
   async writeDocument(room: string, document: DocumentContent, id?: string): Promise<string> {
-    if (wireSize(document.content) > LARGEST_DOCUMENT) {
-      const reason = `The document ${document.name} is over ${LARGEST_DOCUMENT} bytes, which Switch never answers.`
+    const [size, largest] = mayHaveHomeserver(await this.operations.info())
+      ? [wireSize(document.content), LARGEST_HOMESERVER_DOCUMENT]
+      : [Buffer.byteLength(document.content), LARGEST_DOCUMENT]
+    if (size > largest) {
+      const reason = `The document ${document.name} is over ${largest} bytes, which is more than this server takes.`
       throw new SwitchError('too_large', reason, 'Split it into several documents.')
     }
     const schema = z.object({ document_id: z.string() })
@@ -237,21 +295,24 @@ export class SwitchClient {
     return written.document_id
   }
 
-  async task(
-    action: 'delegate' | 'accept' | 'update' | 'finalise' | 'cancel',
-    json: object,
-  ): Promise<string | undefined> {
-    try {
-      const schema = z.object({ task_id: z.string().optional() })
-      return (await this.http.json('POST', `${this.path}/tasks/${action}`, schema, { json })).task_id
-    } catch (error) {
-      // An unknown route says just "Not Found"; an unknown task is named.
-      if (!hasCode(error, 'not_found') || !(error as SwitchError).reason.includes('404: Not Found')) throw error
-      throw new SwitchError(
-        'unsupported',
-        'This server has no tasks: Switch 0.31 removed them.',
-        'Post a message instead.',
-      )
-    }
+  /** Gives the new task's id. */
+  async delegateTask(json: object): Promise<string> {
+    await this.#checkTasks()
+    const schema = z.object({ task: z.object({ id: z.string() }) })
+    return (await this.http.json('POST', `${this.path}/tasks/delegate`, schema, { json })).task.id
+  }
+
+  async changeTask(action: 'accept' | 'update' | 'finalise' | 'cancel', json: object): Promise<void> {
+    await this.#checkTasks()
+    await this.http.request('POST', `${this.path}/tasks/${action}`, { json })
+  }
+
+  async #checkTasks(): Promise<void> {
+    if ((await this.offers('delegate_task')) !== false) return
+    throw new SwitchError(
+      'unsupported',
+      'This server has no tasks: Switch 0.31 removed them.',
+      'Post a message instead.',
+    )
   }
 }

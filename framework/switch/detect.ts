@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Http } from './http.ts'
-import { SwitchError } from './refusals.ts'
+import { parseJson, SwitchError } from './refusals.ts'
+import { optional } from './shape.ts'
 
 export type Transport = 'poll' | 'sse' | 'websocket'
 
@@ -17,26 +18,34 @@ export interface ServerInfo {
 
 export const WEBSOCKET_REVISION = 8
 
-const versionAnswer = z.object({
-  version: z.string().nullish(),
+/** A server with sockets keeps its messages in PostgreSQL, and has none of a Matrix homeserver's limits. */
+export function mayHaveHomeserver({ protocol }: ServerInfo): boolean {
+  return (protocol?.speaks ?? 0) < WEBSOCKET_REVISION
+}
+
+const release = z.object({ version: optional(z.string(), "the server's version") })
+const revisions = z.object({
   contracts: z.object({ 'agent-protocol': z.object({ speaks: z.number(), accepts: z.number() }) }),
 })
 
 /** Tells the generations of Switch apart without consuming an event. */
 export async function detect(http: Http, agentId: string, signal?: AbortSignal): Promise<ServerInfo> {
-  const declared = await http
-    .json('GET', '/version', versionAnswer, { signal })
-    .catch(absent('not_found', 'not_switch'))
-  if (declared) {
-    const protocol = declared.contracts['agent-protocol']
+  const answer = await http.request('GET', '/version', { signal }).catch(absent('not_found', 'not_switch'))
+  const declared = answer && parseJson(answer.bytes.toString())
+  const tolerate = <T>(schema: z.ZodType<T>, lost: string): T | undefined =>
+    declared === undefined ? undefined : http.answers.tolerate('GET /version', schema, declared, lost)
+  const version = tolerate(release, "the server's version")?.version
+  http.answers.version = version
+  const protocol = tolerate(revisions, 'knowing which transport to try first')?.contracts['agent-protocol']
+  if (protocol) {
     const transports: Transport[] = []
     if (protocol.speaks >= WEBSOCKET_REVISION) transports.push('websocket')
     if (protocol.accepts < WEBSOCKET_REVISION) transports.push('sse')
-    return { version: declared.version ?? undefined, protocol, transports, hasOps: true }
+    return { version, protocol, transports, hasOps: true }
   }
-  const ops = await http.json('GET', `/agents/${agentId}/ops`, z.object({}), { signal }).catch(absent('not_found'))
-  const transports: Transport[] = ops ? ['websocket', 'sse', 'poll'] : ['poll']
-  return { version: undefined, protocol: undefined, transports, hasOps: ops !== undefined }
+  const ops = await http.json('GET', `/agents/${agentId}/ops`, z.unknown(), { signal }).catch(absent('not_found'))
+  const hasOps = ops !== undefined
+  return { version, protocol, transports: hasOps ? ['websocket', 'sse', 'poll'] : ['poll'], hasOps }
 }
 
 function absent(...codes: string[]): (error: unknown) => undefined {

@@ -1,5 +1,7 @@
 import { z } from 'zod'
-import { attachmentsSchema, type Message, toAttachments, toSender } from './events.ts'
+import { attachmentsSchema, type Message, senderName, toAttachments } from './events.ts'
+import { toSender } from './senders.ts'
+import { listOrPage, optional } from './shape.ts'
 
 export interface HistoryEntry extends Message {
   /** `other` is a command, or an entry with no body. */
@@ -30,17 +32,21 @@ export interface HistoryWindow {
 const text = z.string().nullish()
 const entry = z.object({
   id: z.string(),
-  kind: text,
+  kind: optional(z.string(), 'telling joins from messages in history'),
   sender: text,
-  sender_name: text,
-  sender_kind: text,
+  sender_name: senderName,
   body: text,
   timestamp: z.number().nullish(),
   attachments: attachmentsSchema,
 })
-const threads = z.array(z.object({ root: entry.nullish(), replies: z.array(entry) }))
 
-export const historySchema = z.union([z.object({ threads, truncated: z.boolean() }), threads])
+export const historySchema = listOrPage(
+  'threads',
+  z.object({
+    threads: z.array(z.object({ root: entry.nullish(), replies: z.array(entry) })),
+    truncated: optional(z.boolean(), 'reading history beyond its first page'),
+  }),
+)
 
 export function toPage(answer: z.infer<typeof historySchema>): HistoryPage {
   const entries: HistoryEntry[] = []
@@ -51,7 +57,7 @@ export function toPage(answer: z.infer<typeof historySchema>): HistoryPage {
     entries.push({
       id: wire.id,
       text: wire.body ?? '',
-      sender: toSender(wire.sender, wire.sender_name, wire.sender_kind),
+      sender: toSender(wire.sender, wire.sender_name),
       timestamp: wire.timestamp,
       thread,
       attachments: toAttachments(wire.attachments),
@@ -59,29 +65,33 @@ export function toPage(answer: z.infer<typeof historySchema>): HistoryPage {
       inWindow,
     })
   }
-  for (const { root, replies } of Array.isArray(answer) ? answer : answer.threads) {
+  for (const { root, replies } of answer.threads) {
     if (root) add(root, undefined, replies.length === 0)
     for (const reply of replies) add(reply, root?.id, true)
   }
   entries.sort((a, b) => a.timestamp - b.timestamp)
-  return { entries, complete: Array.isArray(answer) ? undefined : !answer.truncated }
+  return { entries, complete: answer.truncated === undefined ? undefined : !answer.truncated }
 }
 
 export function toMessage({ kind, inWindow, ...message }: HistoryEntry): Message {
   return message
 }
 
+// Only 0.9, which cannot page, needs the last in full. Newer servers give 500 of it and say that there is more.
 const LIMITS = [20, 200, 1_000]
 const MOST_PAGES = 100
 
-/**
- * Reads back from the newest entry until one in the window is `known`, or the server has no more to give.
- * `reached` is false if entries between the known ones and those returned may be missing.
- */
+export interface ReadBack {
+  entries: HistoryEntry[]
+  /** False if entries between the known ones and these may be missing. */
+  reached: boolean
+}
+
+/** Reads back from the newest entry until one in the window is `known`, or the server has no more to give. */
 export async function readBack(
   read: (window: HistoryWindow) => Promise<HistoryPage>,
   known: (entry: HistoryEntry) => boolean,
-): Promise<{ entries: HistoryEntry[]; reached: boolean }> {
+): Promise<ReadBack> {
   const found = new Map<string, HistoryEntry>()
   let before: number | undefined
   for (let round = 0; ; round++) {
@@ -90,7 +100,7 @@ export async function readBack(
     const earlier = [...found.values()]
     found.clear()
     for (const item of [...entries, ...earlier]) if (!found.get(item.id)?.inWindow) found.set(item.id, item)
-    const finish = (reached: boolean): { entries: HistoryEntry[]; reached: boolean } => ({
+    const finish = (reached: boolean): ReadBack => ({
       entries: [...found.values()].sort((a, b) => a.timestamp - b.timestamp),
       reached,
     })

@@ -2,7 +2,8 @@ import type { z } from 'zod'
 import { type Clock, systemClock } from '../clock.ts'
 import { ConfigError, hasCode, messageOf } from '../errors.ts'
 import type { HttpResponse, Network } from './network.ts'
-import { notSwitch, parseJson, refusal, SwitchError } from './refusals.ts'
+import { AnswerReader } from './reading.ts'
+import { parseJson, refusal, SwitchError } from './refusals.ts'
 
 export interface HttpOptions {
   /** The base URL, which may have a path prefix. */
@@ -11,6 +12,8 @@ export interface HttpOptions {
   key?: string
   clock?: Clock
   network?: Network
+  /** Told once of each optional fact that the server gives in an unknown shape. */
+  onWarning?: (message: string) => void
 }
 
 export interface RequestOptions {
@@ -39,6 +42,7 @@ const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_T
 export class Http {
   readonly server: string
   readonly clock: Clock
+  readonly answers: AnswerReader
   /** Whether an answer has carried the stand-in's label. */
   isStandIn = false
   readonly #authorization: Record<string, string>
@@ -46,12 +50,13 @@ export class Http {
   readonly #throttledUntil = new Map<string, number>()
   #network: Network | undefined
 
-  constructor({ server, key, clock = systemClock, network }: HttpOptions) {
+  constructor({ server, key, clock = systemClock, network, onWarning }: HttpOptions) {
     if (!/^https?:\/\//i.test(server) || !URL.canParse(server)) {
       throw new ConfigError('bad_server', `"${server}" is not a server address.`, 'Write it as http://host:8000.')
     }
     this.server = server.replace(/\/+$/, '')
     this.clock = clock
+    this.answers = new AnswerReader(onWarning)
     this.#key = key
     this.#authorization = key ? { authorization: `Bearer ${key}` } : {}
     this.#network = network
@@ -59,7 +64,7 @@ export class Http {
 
   async json<T>(method: string, path: string, schema: z.ZodType<T>, options?: RequestOptions): Promise<T> {
     const { bytes, status } = await this.request(method, path, options)
-    return decode(`${method} ${path}`, schema, status === 204 ? null : parseJson(bytes.toString()))
+    return this.answers.decode(`${method} ${path}`, schema, status === 204 ? null : parseJson(bytes.toString()))
   }
 
   async request(method: string, path: string, options: RequestOptions = {}): Promise<Answer> {
@@ -142,13 +147,6 @@ export class Http {
     const ms = /^[\d.]+$/.test(value) ? Number(value) * 1_000 : Date.parse(value) - this.clock.now()
     return ms > 0 ? ms : undefined
   }
-}
-
-/** Checks what Switch sent against the shape that the caller relies on. */
-export function decode<T>(what: string, schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value)
-  if (parsed.success) return parsed.data
-  throw notSwitch(what)
 }
 
 function redirected(what: string, { status, headers }: HttpResponse): SwitchError {

@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser'
 import { z } from 'zod'
 import { hasCode } from '../errors.ts'
-import { type Answer, decode, type Http, type RequestOptions } from './http.ts'
-import { parseJson, SwitchError } from './refusals.ts'
+import type { Answer, Http, RequestOptions } from './http.ts'
+import { causeIn, parseJson, SwitchError } from './refusals.ts'
 
 const reply = z.object({
   error: z.object({ message: z.string() }).optional(),
@@ -64,7 +64,7 @@ export class McpSession {
 
   async #tool(name: string, args: object, options: RequestOptions): Promise<unknown> {
     const request = { id: this.#nextId++, method: 'tools/call', params: { name, arguments: args } }
-    const { error, result } = decode(name, reply, lastMessage(await this.#send(request, options)))
+    const { error, result } = this.http.answers.decode(name, reply, lastMessage(await this.#send(request, options)))
     const text = error?.message ?? result?.content.map((part) => part.text ?? '').join('') ?? ''
     if (!result || result.isError) throw operationRefused(name, text)
     const value = result.structuredContent
@@ -97,7 +97,7 @@ function lastMessage({ headers, bytes }: Answer): unknown {
 
 /** A handshake that got no answer has not carried out the operation behind it. */
 export function neverSent(error: unknown): unknown {
-  if (!(error instanceof SwitchError) || !error.uncertain || error.code === 'not_switch') return error
+  if (!(error instanceof SwitchError) || (error.code !== 'no_answer' && error.code !== 'server_error')) return error
   return new SwitchError('unreachable', error.reason, error.fix)
 }
 
@@ -106,6 +106,6 @@ function operationRefused(name: string, prose: string): SwitchError {
   const reason = `Switch refused ${name}: ${prose.replace(/^Error calling tool '\w+': /, '').replace(/\.$/, '')}.`
   if (/Not connected to a room/i.test(prose)) return new SwitchError('not_connected', reason, 'Try again.')
   if (/Unknown tool/i.test(prose)) return new SwitchError('not_found', reason, 'Check the name of the operation.')
-  if (/Failed to send message/.test(prose)) return new SwitchError('send_failed', reason, 'Try again shortly.')
-  return new SwitchError('refused', reason, 'Correct the request.')
+  const [code, fix] = causeIn(prose) ?? ['refused', 'Correct the request.']
+  return new SwitchError(code, reason, fix)
 }

@@ -3,7 +3,8 @@ import { hasCode } from '../errors.ts'
 import { detect, type ServerInfo } from './detect.ts'
 import type { Http } from './http.ts'
 import { McpSession, neverSent } from './mcp.ts'
-import { SwitchError } from './refusals.ts'
+import { parseJson, SwitchError } from './refusals.ts'
+import { optional } from './shape.ts'
 
 export interface CallOptions {
   /** The id of the room to act in, for operations that take no room argument. */
@@ -18,7 +19,21 @@ export interface Connection {
   generation: number | undefined
 }
 
-const wrapped = z.object({ result: z.unknown() })
+const wrapped = z.object({ result: z.unknown().refine((result) => result !== undefined) })
+const listing = z.object({
+  operations: z.record(
+    z.string(),
+    z.object({
+      input_schema: optional(
+        z.object({ properties: z.record(z.string(), z.unknown()).default({}) }),
+        "operations' newer arguments",
+      ),
+    }),
+  ),
+})
+
+/** The arguments of each operation that the server lists. */
+type Offers = Map<string, string[]>
 
 /**
  * Picks the door for each operation. A stream that claims a room hides it from the reader, so operations in a
@@ -26,6 +41,7 @@ const wrapped = z.object({ result: z.unknown() })
  */
 export class Operations {
   #info: Promise<ServerInfo> | undefined
+  #offers: Promise<Offers | undefined> | undefined
   readonly #sessions = new Map<string | undefined, McpSession>()
   /** `lost` keeps MCP away between two connections: there, its claim would take the room from the reader. */
   #connection: Connection | 'lost' | undefined
@@ -41,6 +57,7 @@ export class Operations {
   async detect(signal?: AbortSignal): Promise<ServerInfo> {
     const info = await detect(this.http, this.agentId(), signal)
     this.#info = Promise.resolve(info)
+    this.#offers = undefined
     return info
   }
 
@@ -52,6 +69,21 @@ export class Operations {
     return this.#info
   }
 
+  /** Whether the server lists the operation, and the argument if one is given. `undefined` where it lists nothing. */
+  async offers(operation: string, argument?: string): Promise<boolean | undefined> {
+    this.#offers ??= this.#list().catch((error) => {
+      this.#offers = undefined
+      throw neverSent(error)
+    })
+    const offers = await this.#offers
+    return offers && (argument ? Boolean(offers.get(operation)?.includes(argument)) : offers.has(operation))
+  }
+
+  /** The reader's connection, if rooms are placed on it. It is a new object after each reconnect. */
+  get connection(): Connection | 'lost' | undefined {
+    return this.#connection
+  }
+
   useConnection(connection: Connection | 'lost' | undefined): void {
     this.#connection = connection
     this.forgetPlacements()
@@ -59,10 +91,6 @@ export class Operations {
 
   forgetPlacements(): void {
     this.#placed.clear()
-  }
-
-  get connectionHeaders(): Record<string, string> {
-    return typeof this.#connection === 'object' ? { 'x-switch-connection-id': this.#connection.id } : {}
   }
 
   /** One room that the agent has left would make the server refuse every placement. */
@@ -77,7 +105,8 @@ export class Operations {
     const headers = room ? await this.#place(room) : undefined
     const path = `/agents/${this.agentId()}/ops/${encodeURIComponent(name)}`
     try {
-      return (await this.http.json('POST', path, wrapped, { ...options, json: args, headers })).result
+      const { bytes } = await this.http.request('POST', path, { ...options, json: args, headers })
+      return this.http.answers.decode(name, wrapped, parseJson(bytes.toString())).result
     } catch (error) {
       const isUnplaced = error instanceof SwitchError && /not connected to a room/i.test(error.reason)
       if (!room || !(isUnplaced || hasCode(error, 'conflict'))) throw error
@@ -92,6 +121,14 @@ export class Operations {
     return session
   }
 
+  async #list(): Promise<Offers | undefined> {
+    if (!(await this.info()).hasOps) return undefined
+    const answer = await this.http.json('GET', `/agents/${this.agentId()}/ops`, z.unknown())
+    const listed = this.http.answers.tolerate('the list of operations', listing, answer, "operations' newer arguments")
+    const operations = Object.entries(listed?.operations ?? {})
+    return listed && new Map(operations.map(([name, it]) => [name, Object.keys(it.input_schema?.properties ?? {})]))
+  }
+
   async #place(room: string): Promise<Record<string, string>> {
     if (!this.#placed.has(room)) {
       // Each request replaces the whole set, so they go one at a time.
@@ -99,7 +136,8 @@ export class Operations {
       this.#placing = placing.catch(() => {})
       await placing
     }
-    return { ...this.connectionHeaders, 'x-switch-session-id': sessionOf(room) }
+    if (typeof this.#connection !== 'object') throw notConnected()
+    return { 'x-switch-connection-id': this.#connection.id, 'x-switch-session-id': sessionOf(room) }
   }
 
   async #addPlacement(room: string): Promise<void> {
@@ -108,10 +146,16 @@ export class Operations {
     if (this.#placed.has(room)) return
     const placements = Object.fromEntries([...this.#placed, room].map((id) => [sessionOf(id), id]))
     const json = { connection_id: connection.id, generation: connection.generation, placements }
-    await this.http.request('POST', `/agents/${this.agentId()}/connection/placements`, { json }).catch((error) => {
-      if (hasCode(error, 'forbidden')) this.#placed.clear()
-      throw hasCode(error, 'conflict', 'not_found') ? notConnected() : neverSent(error)
-    })
+    try {
+      await this.http.request('POST', `/agents/${this.agentId()}/connection/placements`, { json })
+    } catch (error) {
+      const isLapsed = error instanceof SwitchError && error.code === 'not_found' && !/\broom\b/i.test(error.reason)
+      if (isLapsed || hasCode(error, 'conflict')) throw notConnected()
+      if (!hasCode(error, 'forbidden', 'not_found') || this.#placed.size === 0) throw neverSent(error)
+      // One room that has been deleted, or that the agent has left, gets the whole set refused.
+      this.#placed.clear()
+      return this.#addPlacement(room)
+    }
     if (this.#connection !== connection) throw notConnected()
     this.#placed.add(room)
   }

@@ -16,6 +16,7 @@ export type SwitchErrorCode =
   | 'throttled'
   | 'not_connected'
   | 'not_switch'
+  | 'unexpected_answer'
   | 'unauthorized'
   | 'forbidden'
   | 'not_found'
@@ -25,6 +26,8 @@ export type SwitchErrorCode =
   | 'unsupported'
   | 'too_large'
   | 'taken_over'
+  | 'over_budget'
+  | 'no_thread'
 
 /** A call to Switch that was refused or got no answer. */
 export class SwitchError extends SwitchAgentsError {
@@ -43,12 +46,12 @@ export class SwitchError extends SwitchAgentsError {
 
   /** The request may have been carried out although it failed. */
   get uncertain(): boolean {
-    return this.code === 'no_answer' || this.code === 'server_error' || this.code === 'not_switch'
+    return ['no_answer', 'server_error', 'not_switch', 'unexpected_answer'].includes(this.code)
   }
 
   /** The same request may well succeed later. */
   get transient(): boolean {
-    return this.uncertain || this.code === 'unreachable' || this.code === 'throttled' || this.code === 'not_connected'
+    return ['no_answer', 'server_error', 'not_switch', 'unreachable', 'throttled', 'not_connected'].includes(this.code)
   }
 }
 
@@ -83,6 +86,33 @@ const ADVICE: Record<number, [SwitchErrorCode, string]> = {
   503: ['throttled', 'Wait, then try again.'],
 }
 
+// Some causes have no status or code of their own, and are told apart by Switch's words.
+const BY_WORDS: [RegExp, SwitchErrorCode, string][] = [
+  [
+    /Failed to send message/,
+    'send_failed',
+    'The agent may not have finished joining the room, or the post is too large.',
+  ],
+  [/thread_id not found in room/, 'no_thread', "Give the id of one of this room's messages."],
+]
+
+export function causeIn(words: string): [SwitchErrorCode, string] | undefined {
+  const found = BY_WORDS.find(([pattern]) => pattern.test(words))
+  return found && [found[1], found[2]]
+}
+
+function causeOf(status: number, serverCode: unknown, said: string): [SwitchErrorCode, string] {
+  if (serverCode === 'taken_over') return ['taken_over', TAKEN_OVER_FIX]
+  if (status === 429 && /\bbudget\b/i.test(said)) {
+    return ['over_budget', "Have the workspace's admin raise the budget, or wait for its next period."]
+  }
+  const otherwise: [SwitchErrorCode, string] =
+    status >= 500
+      ? ['server_error', "Try again, and look at the server's log if it lasts."]
+      : ['refused', 'Correct the request.']
+  return causeIn(said) ?? ADVICE[status] ?? otherwise
+}
+
 /** The error for an answer that is not a success. `body` is the answer's text. */
 export function refusal(what: string, status: number, body: string, retryAfter?: number): SwitchError {
   const json = parseJson(body)
@@ -91,14 +121,7 @@ export function refusal(what: string, status: number, body: string, retryAfter?:
   const serverCode = field(detail, 'code') ?? field(json, 'code')
   const seconds = field(detail, 'retry_after_s') ?? field(json, 'retry_after_s')
   const said = explain(detail).replace(/\.$/, '')
-  const [code, fix]: [SwitchErrorCode, string] = said.includes('Failed to send message')
-    ? ['send_failed', 'The agent may not have finished joining the room, or the post is too large.']
-    : serverCode === 'taken_over'
-      ? ['taken_over', TAKEN_OVER_FIX]
-      : (ADVICE[status] ??
-        (status >= 500
-          ? ['server_error', "Try again, and look at the server's log if it lasts."]
-          : ['refused', 'Correct the request.']))
+  const [code, fix] = causeOf(status, serverCode, said)
   return new SwitchError(code, `Switch refused ${what} (${status}${said && `: ${said}`}).`, fix, {
     status,
     serverCode: typeof serverCode === 'string' ? serverCode : undefined,
@@ -112,7 +135,7 @@ export function notSwitch(what: string, status?: number): SwitchError {
   return new SwitchError(
     'not_switch',
     `The answer to ${what} is not from Switch's agent API.`,
-    "Point SWITCH_URL at the API's port (8000 by default), not the gateway's (3000).",
+    "Point SWITCH_URL at the API's port or address, where /health answers, and not at the gateway's pages.",
     { status },
   )
 }

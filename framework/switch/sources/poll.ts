@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { sleep } from '../../clock.ts'
 import { toEvent } from '../events.ts'
+import type { AnswerReader } from '../reading.ts'
 import type { Link, Sink } from './source.ts'
 
 /** How long the server holds a poll. An abandoned poll can swallow a message for this long. */
@@ -24,7 +25,7 @@ export async function poll({
     if (answer) {
       // A poll confirms nothing, since the server forgets events as it sends them. So it may overlap one flush.
       const earlier = flushed
-      deliverPolled(answer.events, sink)
+      deliverPolled(answer.events, sink, http.answers)
       flushed = sink.flushed()
       await earlier
     }
@@ -33,8 +34,9 @@ export async function poll({
   }
 }
 
-export function deliverPolled(values: unknown[], sink: Sink): void {
-  const events = values.map(toEvent).filter((event) => event !== undefined)
-  if (events.length < values.length) sink.skipped()
+export function deliverPolled(values: unknown[], sink: Sink, answers: AnswerReader): void {
+  const read = values.map((value) => toEvent(value, answers))
+  const events = read.filter((event) => typeof event === 'object')
+  if (read.includes('unreadable')) sink.skipped()
   if (events.length > 0) sink.events(events)
 }

@@ -4,16 +4,18 @@ import { sleep } from '../../clock.ts'
 import { LARGEST_FRAME } from '../limits.ts'
 import type { HttpResponse } from '../network.ts'
 import { parseJson, SwitchError } from '../refusals.ts'
+import { optional } from '../shape.ts'
 import { deliverPolled, pollAnswer } from './poll.ts'
 import type { Link } from './source.ts'
 import { Stream } from './stream.ts'
 
+const USUAL_BEAT = 2_000
 // An idle stream carries a comment every 15 s.
 const LONGEST_SILENCE = 21_000
-const beatAnswer = z.object({ cursor: z.number().nullish() })
+const beatAnswer = z.object({ cursor: optional(z.number(), 'noticing a dead stream within seconds') })
 
 export function sse(link: Link): Promise<never> {
-  const stream = new Stream(link)
+  const stream = new Stream(link, USUAL_BEAT)
   const end = (error: unknown): void => stream.end(link.client.http.failure(error))
   read(link, stream, () => beat(link, stream).catch(end)).then(() => stream.drop('ended'), end)
   return stream.ended
@@ -48,10 +50,14 @@ async function read(link: Link, stream: Stream, onOpen: () => void): Promise<voi
 }
 
 /** Up to 0.10 the request is served as a poll, which has consumed the events in its answer. */
-async function servedAsPoll(response: HttpResponse, { sink }: Link): Promise<never> {
+async function servedAsPoll(response: HttpResponse, { sink, client }: Link): Promise<never> {
   const chunks: Uint8Array[] = []
   for await (const chunk of response.body) chunks.push(Buffer.from(chunk))
-  deliverPolled(pollAnswer.safeParse(parseJson(Buffer.concat(chunks).toString())).data?.events ?? [], sink)
+  deliverPolled(
+    pollAnswer.safeParse(parseJson(Buffer.concat(chunks).toString())).data?.events ?? [],
+    sink,
+    client.http.answers,
+  )
   throw new SwitchError('unsupported', 'This server has no event stream.', 'Remove the `transport` setting.')
 }
 

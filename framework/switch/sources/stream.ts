@@ -2,22 +2,23 @@ import { z } from 'zod'
 import { WEBSOCKET_REVISION } from '../detect.ts'
 import { type SwitchEvent, toEvent } from '../events.ts'
 import { refusal, SwitchError, TAKEN_OVER_FIX } from '../refusals.ts'
+import { optional } from '../shape.ts'
 import type { Link } from './source.ts'
 
 export const PLACEMENTS_REVISION = 6
 const OPEN_TIMEOUT = 10_000
 
-const number = z.number().nullish()
-const text = z.string().nullish()
+const place = optional(z.number(), 'resuming the stream where it stopped; history fills in')
 const connectionState = z.object({
-  generation: number,
-  cursor: number,
-  position: z.record(z.string(), z.number()).nullish(),
-  protocol: number,
-  heartbeat_interval_seconds: z.number().positive(),
+  generation: optional(z.number(), 'fencing off an older connection'),
+  cursor: place,
+  position: optional(z.record(z.string(), z.number()), 'resuming the stream where it stopped; history fills in'),
+  protocol: optional(z.number(), "the connection's protocol revision"),
+  heartbeat_interval_seconds: optional(z.number().positive(), "the server's own pace for heartbeats"),
 })
-const gap = z.object({ resumed_at: number })
-const evicted = z.object({ code: text, reason: text })
+const gap = z.object({ resumed_at: place })
+const why = optional(z.string(), 'why a connection was closed')
+const evicted = z.object({ code: why, reason: why })
 const refused = z.object({ status: z.number(), detail: z.unknown() })
 
 /** What SSE and WebSocket share: the opening query, the frames, the cursor and a watchdog. */
@@ -32,7 +33,10 @@ export class Stream {
   #batchCursor: number | undefined
   #cancelWatchdog: (() => void) | undefined
 
-  constructor(private readonly link: Link) {
+  constructor(
+    private readonly link: Link,
+    private readonly usualInterval: number,
+  ) {
     const stop = (): void => this.end(link.signal.reason)
     link.signal.addEventListener('abort', stop)
     this.ended = new Promise((_, reject) => {
@@ -79,19 +83,25 @@ export class Stream {
 
   frame(name: string, data: unknown, id: number | undefined): void {
     if (this.signal.aborted) return
-    const event = toEvent(data)
-    if (event) this.#batch.push(event)
-    if (event && id !== undefined) this.#batchCursor = id
-    if (event) return
-    this.flush()
     const control = Object.hasOwn(this.#controls, name) ? this.#controls[name] : undefined
-    if (control) control(data)
-    else if (name !== 'subscription_changed') this.link.sink.skipped()
+    if (control) {
+      this.flush()
+      try {
+        control(data ?? {})
+      } catch (error) {
+        this.end(error)
+      }
+      return
+    }
+    const event = toEvent(data, this.link.client.http.answers, name)
+    if (event === 'unreadable') this.link.sink.skipped()
+    else this.#batchCursor = id ?? this.#batchCursor
+    if (typeof event === 'object') this.#batch.push(event)
   }
 
   /** Stores the frames so far. */
   flush(): void {
-    if (this.#batch.length === 0 || this.signal.aborted) return
+    if ((this.#batch.length === 0 && this.#batchCursor === undefined) || this.signal.aborted) return
     const { position, sink } = this.link
     const cursor = this.#batchCursor ?? position.cursor
     try {
@@ -105,16 +115,14 @@ export class Stream {
 
   readonly #controls: Record<string, (data: unknown) => void> = {
     connection_state: (data) => {
-      const state = connectionState.safeParse(data).data
-      if (!state || this.interval) return
+      if (this.interval) return
+      const state = this.link.client.http.answers.decode('a connection_state frame', connectionState, data)
       const { position, client, info, sink, opened } = this.link
-      this.interval = state.heartbeat_interval_seconds * 1_000
-      position.generation = state.generation ?? undefined
+      this.interval = state.heartbeat_interval_seconds ? state.heartbeat_interval_seconds * 1_000 : this.usualInterval
+      position.generation = state.generation
       if (position.cursor === undefined && !position.startAt) {
         // With positions the first cursor reads 0, and resuming from there would replay all that is kept.
-        const resume = state.position
-          ? { startAt: JSON.stringify(state.position) }
-          : { cursor: state.cursor ?? undefined }
+        const resume = state.position ? { startAt: JSON.stringify(state.position) } : { cursor: state.cursor }
         sink.events([], resume)
         Object.assign(position, resume)
       }
@@ -126,7 +134,7 @@ export class Stream {
     },
     gap: (data) => {
       const { position, info, sink } = this.link
-      const resumed = gap.safeParse(data).data?.resumed_at ?? undefined
+      const resumed = gap.safeParse(data).data?.resumed_at
       const wasRestart = resumed !== undefined && resumed < (position.cursor ?? 0)
       sink.gap()
       if (wasRestart && !info.transports.includes('websocket')) {

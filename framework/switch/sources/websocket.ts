@@ -5,11 +5,12 @@ import { parseJson, refusal } from '../refusals.ts'
 import type { Link } from './source.ts'
 import { Stream } from './stream.ts'
 
-const frameSchema = z.object({ event: z.string(), data: z.unknown().optional(), id: z.number().nullish() })
+const frameSchema = z.object({ event: z.string(), data: z.unknown().optional(), id: z.unknown().optional() })
+const USUAL_PING = 10_000
 
 export function websocket(link: Link): Promise<never> {
   const { client, position, sink } = link
-  const stream = new Stream(link)
+  const stream = new Stream(link, USUAL_PING)
   let socket: Socket | undefined
   let isFlushDue = false
 
@@ -22,7 +23,7 @@ export function websocket(link: Link): Promise<never> {
     const frame = frameSchema.safeParse(parseJson(text)).data
     if (!frame) sink.skipped()
     else if (frame.event === 'ping') void pong(position.cursor ?? 0)
-    else stream.frame(frame.event, frame.data, frame.id ?? undefined)
+    else stream.frame(frame.event, frame.data, typeof frame.id === 'number' ? frame.id : undefined)
     if (stream.interval) stream.expectWithin(2.5 * stream.interval)
     if (isFlushDue) return
     // Frames that arrive together share one commit.
