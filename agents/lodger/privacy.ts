@@ -1,4 +1,4 @@
-import { type Agent, backoff, type Room, sleep, z } from 'switch-agents'
+import { type Agent, backoff, type Room, type Sender, sleep, z } from 'switch-agents'
 import type { Home } from './home.ts'
 import type { People } from './people.ts'
 
@@ -15,7 +15,14 @@ interface Seal {
   owners: string[]
 }
 
+type Member = Pick<Sender, 'id' | 'name'>
+
 const TRIES = 4
+
+/** Switch lists the people of a chat app, but may leave out those who write from Switch Console. */
+export function isInConsole(senderId: string): boolean {
+  return senderId.startsWith('@switch-member-')
+}
 
 /**
  * Which rooms are private. Switch lists members without their sender ids, and may not know of someone who has never
@@ -29,6 +36,9 @@ export class Privacy {
   ) {}
 
   async place(room: Room, speaker: string): Promise<Place> {
+    const heard = this.#heardInConsole(room)
+    if (isInConsole(speaker) && !heard.includes(speaker))
+      this.agent.store.set(`console ${room.id}`, [...heard, speaker])
     const isOwner = this.people.standing(speaker) === 'owner'
     if (isOwner && this.#seal(room) === undefined && (await this.#isDirect(room))) await this.declare(room)
     const isPrivate = isOwner && (await this.holds(room))
@@ -82,9 +92,18 @@ export class Privacy {
     return this.agent.store.get(`seal ${room.id}`)
   }
 
-  async #others(room: Room): ReturnType<Room['participants']> {
-    const members = await this.#patiently(() => room.participants())
-    return members.filter(({ isAgent, name }) => !isAgent || name !== this.agent.name)
+  #heardInConsole(room: Room): string[] {
+    return this.agent.store.get<string[]>(`console ${room.id}`) ?? []
+  }
+
+  /** Everyone known to read the room, apart from the lodger and Switch's own bots. */
+  async #others(room: Room): Promise<Member[]> {
+    const participants = await this.#patiently(() => room.participants())
+    const listed = participants.filter(({ isAgent, isPerson, name }) => (isAgent ? name !== this.agent.name : isPerson))
+    const unlisted = this.#heardInConsole(room).filter(
+      (sender) => !listed.some(({ id }) => sender.startsWith(`@switch-member-${id}:`)),
+    )
+    return [...listed, ...unlisted.map((id) => ({ id, name: 'someone in Switch Console' }))]
   }
 
   async #isDirect(room: Room): Promise<boolean> {

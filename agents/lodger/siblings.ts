@@ -1,8 +1,16 @@
 import { join } from 'node:path'
-import { type AgentOptions, messageOf, type Plugin, type RunningAgent, SwitchAgentsError, z } from 'switch-agents'
+import {
+  type AgentOptions,
+  messageOf,
+  type Plugin,
+  type RunningAgent,
+  type Sender,
+  SwitchAgentsError,
+  z,
+} from 'switch-agents'
 import { Home } from './home.ts'
 import type { Parts } from './parts.ts'
-import type { Place } from './privacy.ts'
+import { isInConsole, type Place } from './privacy.ts'
 import { paragraphs } from './text.ts'
 
 const MOST_SIBLINGS = 8
@@ -23,10 +31,11 @@ export interface Order {
   isClone: boolean
 }
 
-const Addressing = z.object({
-  addressing: z.string().nullish(),
-  addressing_policy: z.object({ rules: z.array(z.unknown()).nullish() }).nullish(),
-})
+/** An agent that not everyone may address. From 0.32 Switch names the policy in place of giving its rules. */
+const Limited = z.union([
+  z.object({ addressing: z.object({ policy: z.string().refine((policy) => policy !== 'anyone') }) }),
+  z.object({ addressing_policy: z.object({ rules: z.array(z.unknown()).min(1) }) }),
+])
 
 function refuse(reason: string, fix: string): never {
   throw new SwitchAgentsError('no_sibling', reason, fix)
@@ -60,7 +69,7 @@ export class Siblings {
     for (const sibling of this.#all()) if (!sibling.isRetired) this.#start(sibling).catch(() => {})
   }
 
-  async create(order: Order, place: Place, owner: { name: string; isAgent: boolean }): Promise<string> {
+  async create(order: Order, place: Place, owner: Sender): Promise<string> {
     const { config } = this.parts
     const known = this.#all().find(({ name }) => name === order.name)
     if (!this.#running.has(order.name) && this.#running.size >= MOST_SIBLINGS) {
@@ -118,8 +127,10 @@ export class Siblings {
   }
 
   /** A private room would stop being one if the sibling joined it, so there it gets a room of its own. */
-  async #house(name: string, place: Place, owner: { name: string; isAgent: boolean }): Promise<string> {
+  async #house(name: string, place: Place, owner: Sender): Promise<string> {
     if (!place.isPrivate) return (await this.#invite(name, place.room.id)) || `It is in this room: write @${name}.`
+    // A new room's people are named as a chat app knows them.
+    if (isInConsole(owner.id)) return `Start a chat with ${name} in Switch Console, and tell it \`private\` there.`
     const members = owner.isAgent
       ? { agent_names: [name, owner.name] }
       : { agent_names: [name], user_names: [owner.name] }
@@ -145,9 +156,7 @@ export class Siblings {
 
   async #addressing({ id, name }: Sibling): Promise<string> {
     const detail = await this.parts.agent.call('get_agent_detail', { agent_id: id }).catch(() => undefined)
-    const { addressing, addressing_policy: policy } = Addressing.safeParse(detail).data ?? {}
-    const isLimited = addressing ? addressing !== 'anyone' : policy?.rules?.length
-    if (!isLimited) return ''
+    if (!Limited.safeParse(detail).success) return ''
     return `Switch lets only the account behind the registration token address ${name}. If it does not hear you, open its addressing in the gateway.`
   }
 

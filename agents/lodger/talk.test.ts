@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import sharp from 'sharp'
 import { SwitchAgentsError, sleep } from 'switch-agents'
 import { BrainError } from 'switch-agents/brain'
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { SwitchClient } from '../../framework/switch/client.ts'
 import { inProcessNetwork } from '../../sim/in-process.ts'
 import { Config } from './config.ts'
@@ -94,6 +94,20 @@ describe('privacy', () => {
     expect(await ask('what is my password?')).toMatch(/^This room is no longer private/)
   })
 
+  test('an owner in Switch Console, whom Switch does not list, counts as a member', async () => {
+    const id = '@switch-member-5c0f:localhost'
+    const { world, lodger, ask } = await household({ paired: false, config: { owners: [id] } })
+    const by = world.person('ada', { id })
+    const listing = vi.spyOn(SwitchClient.prototype, 'participants')
+    onTestFinished(() => listing.mockRestore())
+    const listed = (name, isPerson) => ({ id: name, name, isAgent: false, isPerson })
+    listing.mockResolvedValue([listed('eve', true)])
+    expect(await ask('private', { by })).toMatch(/stays shared.*eve, someone in Switch Console/)
+    listing.mockResolvedValue([listed('switch-admin', false)])
+    await lodger.restart()
+    expect(await ask('private', { by })).toContain('This room is private')
+  })
+
   test('a direct chat with an owner is private unasked', async () => {
     const { world, ask } = await household()
     const { apiKey } = world.switch.addAgent('admin')
@@ -107,6 +121,14 @@ describe('privacy', () => {
     await world.until(() => world.switch.messages('dm').some(({ body }) => body.includes('This room is private')))
     expect(await ask('status', { room: 'hall' })).toContain('This room is shared')
   })
+})
+
+test.each(['0.19', '0.32'])('on %s, an owner is told of a sibling that not everyone may address', async (dialect) => {
+  const { world, ask } = await household({ dialect, canRegister: true })
+  expect(await ask('sibling open', { room: 'hall' })).not.toContain('addressing')
+  const addAgent = world.switch.addAgent.bind(world.switch)
+  vi.spyOn(world.switch, 'addAgent').mockImplementation((name) => addAgent(name, { addressing: 'owner' }))
+  expect(await ask('sibling shy', { room: 'hall' })).toContain('open its addressing')
 })
 
 describe('talking', () => {
