@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest'
+import { Readable } from 'node:stream'
+import { expect, onTestFinished, test } from 'vitest'
 import { bootstrap } from '../rooms/bootstrap/index.ts'
 import { folderWith, projectIn, writeFiles } from '../rooms/test-support/site.ts'
+import { DIALECTS, NEWEST_DIALECT, StandIn } from '../sim/server/index.ts'
+import { listen } from '../sim/server/listen.ts'
 import { diagnose } from './diagnosis.ts'
 import { clientFor } from './project.ts'
 import { printable } from './terminal.ts'
@@ -67,7 +70,48 @@ test('check explains an old server, and one that is down', async () => {
   expect(await check()).toMatch(/^fail server: Switch did not answer.*plugged in and awake.$/)
 })
 
-test.each(['0.9', '0.19', '0.32'])('check tries the registration token on %s', async (dialect) => {
+const servers = [
+  ...DIALECTS.map((dialect) => ({ dialect, unreleased: false })),
+  { dialect: NEWEST_DIALECT, unreleased: true },
+]
+
+test.each(servers)('check passes on $dialect (unreleased: $unreleased), with and without a login', async (options) => {
+  const standIn = new StandIn(options)
+  const { url, close } = await listen(standIn, { port: 0 })
+  onTestFinished(close)
+  const text =
+    'version: 1\nagents: { bot: { addressing: anyone } }\nrooms: { lobby: { agents: [bot], bridge: default } }'
+  const dir = folderWith({ 'switch.rooms.yaml': text })
+  const token = { SWITCH_URL: url, SWITCH_REGISTRATION_TOKEN: standIn.registrationToken }
+  const { email, password } = standIn.gatewayLogin
+  const login = { ...token, SWITCH_GATEWAY_EMAIL: email, SWITCH_GATEWAY_PASSWORD: password }
+  standIn.addBridge('Chat')
+  await bootstrap(await projectIn(dir, login))
+  for (const name of ['mira', 'switch-admin']) standIn.person(name).join('lobby')
+  for (const env of [token, login]) {
+    const findings = await Readable.from(diagnose(await projectIn(dir, env))).toArray()
+    const messages = findings.map(({ message }) => message)
+    expect(messages).toEqual(
+      expect.arrayContaining(['Anyone may mention it.', 'People in it: mira.', 'The server matches it.']),
+    )
+    expect(findings.filter(({ level, message }) => level !== 'ok' && !message.includes('this old'))).toEqual([])
+  }
+})
+
+test("on 0.32, check knows of Switch Console, and that the server's token makes no person an owner", async () => {
+  const { env } = await serverFor([], '0.32')
+  const text = 'version: 1\nagents: { bot: { addressing: owner } }\nrooms: { lobby: { agents: [bot] } }'
+  const project = await projectIn(folderWith({ 'switch.rooms.yaml': text }), env)
+  await bootstrap(project)
+  expect(await Readable.from(diagnose(project)).toArray()).toEqual(
+    expect.arrayContaining([
+      { level: 'warn', subject: 'bot', message: expect.stringContaining('No person can mention bot') },
+      { level: 'ok', subject: 'lobby', message: expect.stringContaining('from Switch Console') },
+    ]),
+  )
+})
+
+test.each(DIALECTS)('check tries the registration token on %s', async (dialect) => {
   const { env } = await serverFor([], dialect)
   const dir = folderWith({ 'switch.rooms.yaml': 'version: 1' })
   const verdictOn = async (SWITCH_REGISTRATION_TOKEN) => {

@@ -3,12 +3,15 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { hasCode, SwitchAgentsError } from '../framework/errors.ts'
 import { checkRegistrationToken } from '../framework/switch/register.ts'
+import { SWITCH_BOT } from '../framework/switch/senders.ts'
 import { Access } from '../rooms/bootstrap/access.ts'
+import { GATEWAY_LOGIN } from '../rooms/bootstrap/actors.ts'
+import { KeyDoor } from '../rooms/bootstrap/key-door.ts'
 import { observe } from '../rooms/bootstrap/observe.ts'
-import { planFor } from '../rooms/bootstrap/plan.ts'
-import { GATEWAY_LOGIN } from '../rooms/bootstrap/plan-room.ts'
-import { ledgerOf } from '../rooms/bootstrap/roster.ts'
+import { ownedByNobody, planFor } from '../rooms/bootstrap/plan.ts'
+import { isLedger, ledgerOf } from '../rooms/bootstrap/roster.ts'
 import type { ServerState } from '../rooms/bootstrap/state.ts'
+import { isSince } from '../rooms/bootstrap/wire.ts'
 import type { Project } from '../rooms/project.ts'
 import { packageDir } from './package.ts'
 import { clientFor, type LocalAgent, localAgents } from './project.ts'
@@ -100,7 +103,7 @@ async function* checkAgent(project: Project, agent: LocalAgent, describeServer: 
     if (!version) {
       yield warn(
         'server',
-        'A newer Switch Console shows 404s with a server this old. Manage users and agents in the gateway (port 3000).',
+        'A newer Switch Console shows 404s with a server this old. Manage users and agents in the gateway.',
       )
     }
   }
@@ -125,8 +128,11 @@ async function* checkAgent(project: Project, agent: LocalAgent, describeServer: 
   if (entry?.transport && entry.transport !== 'poll' && !transports.includes(entry.transport)) {
     yield fail(name, `This server has no ${entry.transport} transport. Remove "transport" from the entry.`)
   }
-  if (await client.isOpenToAnyone()) yield ok(name, 'Anyone may mention it.')
-  else if (entry?.addressing === 'owner') yield ok(name, 'Only its owner may mention it.')
+  const { addressing, isOwnedByNobody } = await new KeyDoor(client).agent(await client.identify(name))
+  if (!addressing) yield warn(name, 'Switch does not say who may mention it. Look in the gateway.')
+  else if (addressing === 'anyone') yield ok(name, 'Anyone may mention it.')
+  else if (addressing === 'owner' && entry?.addressing === 'owner')
+    yield isOwnedByNobody ? warn(name, ownedByNobody(name)) : ok(name, 'Only its owner may mention it.')
   else
     yield warn(
       name,
@@ -163,6 +169,7 @@ async function* checkManifest(access: Access): Findings {
   const { manifest, home } = access.site
   const state = await observe(access)
   if (state.isBlind) return
+  for (const warning of state.warnings) yield warn('server', warning)
   yield* checkRooms(access, state)
   for (const name of state.keys) {
     const isLive = [...state.rooms.values()].some(({ detail }) => detail?.live.includes(name))
@@ -173,7 +180,8 @@ async function* checkManifest(access: Access): Findings {
     )
   }
   for (const [name, { addressing }] of state.agents) {
-    if (!manifest.agents[name]?.external || addressing === 'anyone' || manifest.agents[name].addressing) continue
+    if (!manifest.agents[name]?.external || !addressing || addressing === 'anyone' || manifest.agents[name].addressing)
+      continue
     yield warn(
       name,
       'It ignores other agents and friends. In Switch Console, set "Who can talk to your agent" to Anyone.',
@@ -189,20 +197,25 @@ async function* checkManifest(access: Access): Findings {
   } else if (left.length === 0) yield ok('manifest', 'The server matches it.')
 }
 
-async function* checkRooms({ site }: Access, { rooms, bridges }: ServerState): Findings {
-  const ledgers = Object.values(site.manifest.agents).flatMap(({ plugins }) => plugins.map(ledgerOf))
+async function* checkRooms({ site }: Access, { rooms, bridges, version }: ServerState): Findings {
   for (const [name, { detail }] of rooms) {
     // A ledger is for machines.
-    if (!detail || ledgers.includes(name)) continue
-    if (detail.users.length > 0) yield ok(name, `People in it: ${detail.users.join(', ')}.`)
+    if (!detail?.users || isLedger(site.manifest, name)) continue
+    const people = detail.users.filter((user) => user !== SWITCH_BOT)
+    if (people.length > 0) yield ok(name, `People in it: ${people.join(', ')}.`)
     else if (detail.bridgeId)
       yield warn(name, 'No person is in it yet. Join its channel in the chat app, or list "users" and bootstrap.')
+    else if (isSince(version, 32) && !site.manifest.rooms[name]?.bridge)
+      yield ok(name, 'It is on no chat app. People reach it from Switch Console, and Switch does not list them.')
     else {
       const fix =
         site.manifest.rooms[name]?.bridge && bridges.length === 0
           ? 'Connect one in the gateway'
           : 'The server needs one, and the room needs a "bridge" in the manifest that made it. See to both'
-      yield warn(name, `No person can reach it from a chat app. ${fix}, then bootstrap.`)
+      yield warn(
+        name,
+        `No person can reach it from a chat app${isSince(version, 32) ? ', only from Switch Console' : ''}. ${fix}, then bootstrap.`,
+      )
     }
   }
 }

@@ -66,6 +66,18 @@ test('bootstrap, edits through each door, a lost answer, rotation and retirement
     expect((await run(env)).steps).toEqual([`member north of grown${index}`, `join events in grown${index} for north`])
   }
 
+  // Whatever the server has of these two is applied, and the rest is a note.
+  const look = `agents:\n  ${north}: { displayName: North, icon: "https://example.com/north.png" }`
+  writeFiles(dir, { 'switch.local.yaml': look })
+  const dressed = await bootstrap(await site())
+  for (const field of ['display name', 'icon']) {
+    const mentions = [...dressed.steps.map(({ title }) => title), ...dressed.notes].filter((line) =>
+      line.includes(field),
+    )
+    expect(mentions).toHaveLength(1)
+  }
+  expect([dressed.left, dressed.failures]).toEqual([[], []])
+
   await reader.post(room, 'Hello')
   const { read } = await roomReader(clientOf(north), room)
   expect(await read(50)).toContainEqual(

@@ -2,10 +2,17 @@ import { ConfigError } from '../framework/errors.ts'
 
 export type Env = Record<string, string | undefined>
 
+export interface GatewayLogin {
+  email: string
+  password: string
+  /** The slug, name or id of one of the account's workspaces. */
+  workspace?: string
+}
+
 export interface Secrets {
   registrationToken?: string
   agentKey?: string
-  gateway?: { email: string; password: string }
+  gateway?: GatewayLogin
 }
 
 export const SECRET_VARIABLES = ['SWITCH_REGISTRATION_TOKEN', 'SWITCH_AGENT_KEY', 'SWITCH_GATEWAY_PASSWORD']
@@ -45,10 +52,11 @@ export function takeSecrets(all: Env): { env: Env; secrets: Secrets } {
   const env = Object.fromEntries(Object.entries(all).filter(([name]) => !SECRET_VARIABLES.includes(name)))
   const email = all.SWITCH_GATEWAY_EMAIL?.trim()
   const password = all.SWITCH_GATEWAY_PASSWORD
+  const workspace = all.SWITCH_GATEWAY_WORKSPACE?.trim() || undefined
   const secrets = {
     registrationToken: bearer(all, 'SWITCH_REGISTRATION_TOKEN'),
     agentKey: bearer(all, 'SWITCH_AGENT_KEY'),
-    gateway: email && password ? { email, password } : undefined,
+    gateway: email && password ? { email, password, workspace } : undefined,
   }
   return { env, secrets }
 }

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest'
+import { settingsOf } from '../cli/runnable.ts'
 import { packInvitation, unpackInvitation } from './invitation.ts'
 import { joinedTexts } from './join.ts'
+import { portableEntry } from './manifest/parse.ts'
 import { loadProject, readFolder } from './project.ts'
 import { folderWith } from './test-support/site.ts'
 
@@ -49,6 +51,15 @@ describe('joining', () => {
     ])
     expect(texts[0].text).toBe(files['switch.rooms.yaml'] ?? texts[0].text)
     expect(texts[0].text).not.toContain('Alfama')
+  })
+
+  test("an agent keeps its display name, its icon and the manifest's messageLength", async () => {
+    const text =
+      'version: 1\nmessageLength: 4000\nagents:\n  east: { displayName: Éast 🦀, icon: "https://example.com/e.png" }'
+    const sent = packInvitation({ ...invitation, entry: portableEntry([{ file: 'm.yaml', text }], 'east') })
+    const { project } = await join({}, unpackInvitation(sent))
+    expect(project.manifest.agents.east).toMatchObject({ displayName: 'Éast 🦀', icon: 'https://example.com/e.png' })
+    expect(await settingsOf(project, 'east')).toMatchObject({ messageLength: 4_000 })
   })
 
   test('earlier settings and comments stay', async () => {

@@ -1,7 +1,7 @@
-import { ConfigError, SwitchAgentsError } from '../framework/errors.ts'
+import { ConfigError, hasCode, SwitchAgentsError } from '../framework/errors.ts'
 import { Access, type Connection, type Site } from './bootstrap/access.ts'
+import { GATEWAY_LOGIN } from './bootstrap/actors.ts'
 import { observe } from './bootstrap/observe.ts'
-import { GATEWAY_LOGIN } from './bootstrap/plan-room.ts'
 import type { ServerState } from './bootstrap/state.ts'
 import { suggest } from './manifest/faults.ts'
 
@@ -76,10 +76,24 @@ async function changeKey(
   }
 }
 
-function replaceKey(access: Access, state: ServerState, name: string): Promise<void> {
-  if (!state.hasToken) {
-    throw new ConfigError('no_token', 'Only registration can replace a key.', 'Set SWITCH_REGISTRATION_TOKEN.')
+/** The gateway is asked first: it needs no token, serves an admin for anyone's agent, and cuts off whoever has the old key. */
+async function replaceKey(access: Access, state: ServerState, name: string): Promise<void> {
+  const { gateway, site } = access
+  const agent = state.agents.get(name)
+  if (gateway && agent) {
+    try {
+      return await access.storeKey(name, async () => ({ id: agent.id, apiKey: await gateway.rotateKey(agent.id) }))
+    } catch (error) {
+      if (!hasCode(error, 'not_found') && !(state.hasToken && hasCode(error, 'forbidden'))) throw error
+    }
   }
-  const description = state.agents.get(name)?.description ?? access.site.manifest.agents[name]?.description ?? name
-  return access.register(name, description, true)
+  if (!state.hasToken) {
+    const reason = gateway
+      ? 'On this server only registration can replace a key.'
+      : 'Replacing a key needs a registration token.'
+    throw new ConfigError('no_token', reason, 'Set SWITCH_REGISTRATION_TOKEN.')
+  }
+  const spec = site.manifest.agents[name]
+  // Registration would blank a description that is left out, and keeps the rest of the profile.
+  return access.register(name, agent ? { description: agent.description ?? spec?.description } : (spec ?? {}), true)
 }

@@ -3,7 +3,7 @@ import { ConfigError } from '../../framework/errors.ts'
 import { writePrivately } from '../../rooms/home.ts'
 import { isLoopback, packInvitation } from '../../rooms/invitation.ts'
 import { forgetKey } from '../../rooms/keys.ts'
-import { outline } from '../../rooms/manifest/parse.ts'
+import { portableEntry } from '../../rooms/manifest/parse.ts'
 import { Server } from '../../rooms/manifest/schema.ts'
 import { isPath } from '../plugins.ts'
 import { localAgents, type ManifestFlags, openProject, theOnly, withManifest } from '../project.ts'
@@ -30,7 +30,8 @@ async function invite(name: string, flags: Flags): Promise<void> {
   if (!server) throw new ConfigError('bad_server', '--server is not an address.', 'Write it as http://host:8000.')
   // switch.local.yaml is personal, so it counts only for an agent that is declared nowhere else.
   // The description stays behind: a bootstrap there would undo later edits of it.
-  const { description, ...entry } = outline(project.texts.slice(0, 1))[name] ?? outline(project.texts)[name] ?? {}
+  const { description, ...entry } =
+    portableEntry(project.texts.slice(0, 1), name) ?? portableEntry(project.texts, name) ?? {}
   const rooms = Object.entries(agent.rooms).filter(([room]) => project.manifest.rooms[room]?.agents.includes(name))
   const text = packInvitation({
     server,

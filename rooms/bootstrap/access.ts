@@ -2,13 +2,14 @@ import { z } from 'zod'
 import { type Clock, systemClock } from '../../framework/clock.ts'
 import { hasCode } from '../../framework/errors.ts'
 import { SwitchClient } from '../../framework/switch/client.ts'
-import { Http } from '../../framework/switch/http.ts'
+import { Http, type HttpOptions } from '../../framework/switch/http.ts'
 import type { Network } from '../../framework/switch/network.ts'
 import { notSwitch, SwitchError } from '../../framework/switch/refusals.ts'
 import { registerAgent } from '../../framework/switch/register.ts'
 import type { Project } from '../project.ts'
 import { Gateway } from './gateway.ts'
 import { KeyDoor } from './key-door.ts'
+import type { Profile } from './state.ts'
 
 export interface Connection {
   clock?: Clock
@@ -21,7 +22,7 @@ export type Site = Pick<Project, 'manifest' | 'server' | 'home' | 'secrets'>
 export async function checkHealth(server: string, connection: Connection = {}): Promise<void> {
   const http = new Http({ server, ...connection })
   await http.json('GET', '/health', z.object({ status: z.string() })).catch((error) => {
-    throw hasCode(error, 'not_found', 'unauthorized', 'refused') ? notSwitch('GET /health') : error
+    throw hasCode(error, 'not_found', 'unauthorized', 'refused', 'unexpected_answer') ? notSwitch('GET /health') : error
   })
 }
 
@@ -32,20 +33,23 @@ export class Access {
 
   private constructor(
     readonly site: Site,
-    private readonly connection: Connection,
+    private readonly connection: Omit<HttpOptions, 'server' | 'key'>,
     readonly gateway: Gateway | undefined,
+    /** What Switch has said in a shape that could not be read. */
+    readonly warnings: Set<string>,
   ) {
     this.clock = connection.clock ?? systemClock
   }
 
   static async open(site: Site, { clock, network }: Connection = {}): Promise<Access> {
     const { server, secrets, home } = site
-    const connection = { clock, network }
+    const warnings = new Set<string>()
+    const connection = { clock, network, onWarning: (warning: string): void => void warnings.add(warning) }
     // Keys from another server are refused before anything is asked of this one.
     home.credentials()
     await checkHealth(server, connection)
     const gateway = secrets.gateway && (await Gateway.login(new Http({ server, ...connection }), secrets.gateway))
-    return new Access(site, connection, gateway)
+    return new Access(site, connection, gateway, warnings)
   }
 
   door(agent: string): KeyDoor {
@@ -58,12 +62,24 @@ export class Access {
   }
 
   /** Registers an agent and stores its key. `replace` lets it take the name over from an earlier key. */
-  async register(name: string, description: string, replace: boolean): Promise<void> {
-    const { server, home, secrets } = this.site
-    const registration = { server, registrationToken: secrets.registrationToken ?? '', name, description }
-    await this.recorded('agents', name, async () => {
-      const agent = await registerAgent({ ...registration, overwrite: replace, ...this.connection })
-      home.updateCredentials(({ agents }) => Object.assign(agents, { [name]: agent }))
+  async register(name: string, profile: Profile, replace: boolean): Promise<void> {
+    const { server, secrets } = this.site
+    const { description = name, displayName, icon } = profile
+    const registration = {
+      server,
+      registrationToken: secrets.registrationToken ?? '',
+      name,
+      description,
+      displayName,
+      icon,
+    }
+    await this.storeKey(name, () => registerAgent({ ...registration, overwrite: replace, ...this.connection }))
+  }
+
+  storeKey(name: string, issue: () => Promise<{ id: string; apiKey: string }>): Promise<void> {
+    return this.recorded('agents', name, async () => {
+      const agent = await issue()
+      this.site.home.updateCredentials(({ agents }) => Object.assign(agents, { [name]: agent }))
     })
   }
 

@@ -8,11 +8,19 @@ import type { Step } from './state.ts'
 const PROBES = 6
 
 export async function apply(access: Access, step: Step): Promise<unknown> {
-  if (step.action === 'register') return access.register(step.agent, step.description, step.replace)
+  if (step.action === 'register') return access.register(step.agent, step.profile, step.replace)
   if (step.action === 'describe') return access.door(step.agent).describe(step.description)
+  if (step.action === 'profile') return gatewayOf(access).setProfile(step.agent, step.field, step.value)
   if (step.action === 'address') return gatewayOf(access).setAddressing(step.agent, step.addressing)
+  const [by, ...others] = step.by
+  return applyAs(access, step, by).catch((error) => {
+    if (others.length === 0 || !isForbidden(error)) throw error
+    return apply(access, { ...step, by: others })
+  })
+}
+
+async function applyAs(access: Access, step: Extract<Step, { room: string }>, by = ''): Promise<unknown> {
   const { home } = access.site
-  const { by = '' } = step
   const door = by ? access.door(by) : gatewayOf(access)
   const room = home.credentials().rooms[step.room]?.id ?? ''
   switch (step.action) {
@@ -28,9 +36,10 @@ export async function apply(access: Access, step: Step): Promise<unknown> {
     case 'invite':
       return door.invite(room, step.member)
     case 'listen':
-      return door.listen(room, step.members)
+      return door.listen(room, [step.member])
     case 'add-users':
-      return door.addUsers(room, step.users)
+      // Switch matches names exactly and skips those that it does not know. Most chat apps keep them in lower case.
+      return door.addUsers(room, [...new Set([step.user, step.user.toLowerCase()])])
     case 'role':
       return door.writeRole(room, step.name, step.role, step.isNew)
     case 'document': {
@@ -40,6 +49,15 @@ export async function apply(access: Access, step: Step): Promise<unknown> {
       return client.writeDocument(room, { name: step.name, ...step.document }, step.id)
     }
   }
+}
+
+/** MCP has no status, so there the words decide. */
+export function isForbidden(error: unknown): boolean {
+  if (!(error instanceof SwitchError)) return false
+  return (
+    error.code === 'forbidden' ||
+    (error.code === 'refused' && /not authorized|only .*\b(owner|admin)/i.test(error.reason))
+  )
 }
 
 function gatewayOf({ gateway }: Access): Gateway {

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { SwitchClient } from '../../framework/switch/client.ts'
 import { forgetKey } from '../keys.ts'
-import { bench, changeOf } from '../test-support/bench.ts'
+import { bench, changeOf, RELEASES } from '../test-support/bench.ts'
 import { sampleFiles } from '../test-support/site.ts'
 import { renderSteps } from './render.ts'
 
 const titles = ({ steps }) => steps.map(({ title }) => title)
 
-describe.each(['0.9', '0.19', '0.32'])('on the %s stand-in', (dialect) => {
+describe.each(RELEASES)('on the %s stand-in', (dialect) => {
   test.each([
     ['a token alone', false],
     ['a gateway login', true],
@@ -237,7 +237,7 @@ test.each([false, true])('bridges, people and visibility (gateway login: %s)', a
     'switch.local.yaml':
       'rooms:\n  den: { users: [mira, nobody], visibility: private }\n  new: { agents: [east], bridge: chat, users: [mira] }\n  quiet: { agents: [east] }',
   })
-  expect(await b.run(env)).toMatchObject({ left: [expect.stringContaining('does not know nobody')], failures: [] })
+  expect(await b.run(env)).toMatchObject({ left: [expect.stringContaining('nobody is not in den')], failures: [] })
   const rooms = await b.rooms()
   expect(rooms.map(({ name, bridgeId, users }) => [name, bridgeId, users])).toEqual([
     ['den', id, ['mira']],

@@ -1,14 +1,29 @@
 import { z } from 'zod'
-import { hasCode, SwitchAgentsError } from '../../framework/errors.ts'
 import type { Http } from '../../framework/switch/http.ts'
-import { parseJson, SwitchError } from '../../framework/switch/refusals.ts'
+import { SwitchError } from '../../framework/switch/refusals.ts'
+import { optional } from '../../framework/switch/shape.ts'
+import type { GatewayLogin } from '../env.ts'
 import type { Role, RoomDocument } from '../manifest/schema.ts'
-import type { AgentState, Bridge, DocumentState, Door, NewRoom, RoomChanges, RoomDetail, RoomListing } from './state.ts'
+import { Session } from './session.ts'
+import type {
+  AgentState,
+  Bridge,
+  DocumentState,
+  Door,
+  NewRoom,
+  Profile,
+  RoomChanges,
+  RoomDetail,
+  RoomListing,
+} from './state.ts'
 import {
   agentDetail,
-  CREATE_TIMEOUT,
+  archived,
   commonDetail,
+  creator,
   idsByName,
+  isDefault,
+  isSince,
   named,
   names,
   newRoomFields,
@@ -18,7 +33,12 @@ import {
 } from './wire.ts'
 
 const OWNER_ONLY = { rules: [{ rooms: '*', room_groups: '*', users: [], agents: [], owner: true }] }
-const visibility = z.enum(['public', 'private']).default('public')
+const PROFILE_ROUTES = {
+  description: ['description', 'description'],
+  displayName: ['display-name', 'display_name'],
+  icon: ['icon', 'icon_url'],
+} as const
+const visibility = optional(z.enum(['public', 'private']), "rooms' visibility is not checked")
 const roomDetail = roomFields.extend({
   agent_ids: names,
   roles: z.array(z.object({ name: z.string(), instructions: text, exclusive: z.boolean() })).default([]),
@@ -26,42 +46,28 @@ const roomDetail = roomFields.extend({
   write_visibility: visibility,
 })
 
-/** A person's session at the gateway. It binds no agent to a room, so it can disturb none. */
+/** Switch as a person's login opens it. It binds no agent to a room, so it can disturb none. */
 export class Gateway implements Door {
-  readonly #cookie: string
   #ids = new Map<string, string>()
 
-  private constructor(
-    private readonly http: Http,
-    cookie: string,
-    /** Before 0.16, Switch accepts an owner rule and then admits nobody. */
-    readonly hasOwnerRule: boolean,
-  ) {
-    this.#cookie = cookie
+  private constructor(readonly session: Session) {}
+
+  static async login(http: Http, login: GatewayLogin): Promise<Gateway> {
+    return new Gateway(await Session.open(http, login))
   }
 
-  static async login(http: Http, login: { email: string; password: string }): Promise<Gateway> {
-    const refused = new SwitchAgentsError(
-      'bad_login',
-      `The gateway refused the login of ${login.email}.`,
-      'Check SWITCH_GATEWAY_EMAIL and SWITCH_GATEWAY_PASSWORD, and that the server allows password logins.',
-    )
-    const { headers, bytes } = await http.request('POST', '/gateway/auth/login', { json: login }).catch((error) => {
-      throw hasCode(error, 'unauthorized', 'forbidden', 'refused') ? refused : error
-    })
-    const cookies = [headers['set-cookie'] ?? []].flat().map((cookie) => cookie.split(';')[0])
-    if (cookies.length === 0) throw refused
-    const { server } = Object(parseJson(bytes.toString()))
-    return new Gateway(http, cookies.join('; '), Boolean(server) && !/^0\.(\d|1[0-5])\./.test(server.version))
+  /** Before 0.16, Switch accepts an owner rule and then admits nobody. */
+  get hasOwnerRule(): boolean {
+    return isSince(this.session.version, 16)
   }
 
   async agentIds(): Promise<Map<string, string>> {
-    this.#ids = await this.#call('GET', '/agents', idsByName)
+    this.#ids = await this.call('GET', '/agents', idsByName)
     return this.#ids
   }
 
   agent(id: string): Promise<AgentState> {
-    return this.#call('GET', `/agents/${id}`, agentDetail)
+    return this.call('GET', `/agents/${id}`, agentDetail)
   }
 
   async setAddressing(agent: string, addressing: 'anyone' | 'owner'): Promise<void> {
@@ -69,42 +75,47 @@ export class Gateway implements Door {
     await this.#send('PUT', `/agents/${await this.#idOf(agent)}/addressing-policy`, { policy })
   }
 
+  async setProfile(agent: string, field: keyof Profile, value: string): Promise<void> {
+    const [route, key] = PROFILE_ROUTES[field]
+    await this.#send('PUT', `/agents/${await this.#idOf(agent)}/${route}`, { [key]: value })
+  }
+
+  /** Gives the agent a new key, and closes the connections made with its old one. Older servers have no such route. */
+  async rotateKey(id: string): Promise<string> {
+    return (await this.call('POST', `/agents/${id}/key/rotate`, z.object({ api_key: z.string() }), {})).api_key
+  }
+
   async deleteAgent(agent: string): Promise<void> {
     await this.#send('DELETE', `/agents/${await this.#idOf(agent)}`)
   }
 
   async bridges(): Promise<Bridge[]> {
-    const schema = z.array(z.object({ bridge_id: z.string(), display_name: z.string(), is_default: z.boolean() }))
-    const bridges = await this.#call('GET', '/collaborations', schema)
+    const schema = z.array(z.object({ bridge_id: z.string(), display_name: z.string(), is_default: isDefault }))
+    const bridges = await this.call('GET', '/collaborations', schema)
     return bridges.map((bridge) => ({ id: bridge.bridge_id, name: bridge.display_name, isDefault: bridge.is_default }))
   }
 
   rooms(): Promise<RoomListing[]> {
-    return this.#call(
-      'GET',
-      '/rooms?include_archived=true',
-      z.array(named.extend({ archived: z.boolean().default(false) })),
-    )
+    return this.call('GET', '/rooms?include_archived=true', z.array(named.extend({ archived })))
   }
 
   async room(id: string): Promise<RoomDetail> {
-    const room = await this.#call('GET', `/rooms/${id}`, roomDetail)
+    const room = await this.call('GET', `/rooms/${id}`, roomDetail)
     const nameOf = (agentId: string): string => [...this.#ids].find(([, known]) => known === agentId)?.[0] ?? agentId
     if (room.agent_ids.some((agentId) => nameOf(agentId) === agentId)) await this.agentIds()
     return {
-      ...commonDetail(room, nameOf),
-      agents: room.agent_ids.map(nameOf),
+      ...commonDetail(room, room.agent_ids, nameOf),
       roles: new Map(room.roles.map(({ name, ...role }) => [name, role])),
-      visibility: { read: room.read_visibility, write: room.write_visibility },
+      visibility: room.read_visibility && { read: room.read_visibility, write: room.write_visibility },
     }
   }
 
   async documents(room: string, wanted: string[]): Promise<Map<string, DocumentState>> {
-    const schema = named.extend({ description: text, instructions: text, content: text, created_by_agent_id: text })
+    const schema = named.extend({ description: text, instructions: text, content: text, created_by_agent_id: creator })
     const found = new Map<string, DocumentState>()
-    for (const { id, name } of await this.#call('GET', `/rooms/${room}/documents`, z.array(named))) {
+    for (const { id, name } of await this.call('GET', `/rooms/${room}/documents`, z.array(named))) {
       if (!wanted.includes(name)) continue
-      const { created_by_agent_id, ...document } = await this.#call('GET', `/rooms/${room}/documents/${id}`, schema)
+      const { created_by_agent_id, ...document } = await this.call('GET', `/rooms/${room}/documents/${id}`, schema)
       found.set(name, { ...document, creator: created_by_agent_id })
     }
     return found
@@ -115,7 +126,11 @@ export class Gateway implements Door {
   }
 
   async createRoom(name: string, room: NewRoom): Promise<string> {
-    return (await this.#call('POST', '/rooms', named, newRoomFields(name, room))).id
+    // A gateway that gave up as busy may have made the room first.
+    const recover = async (): Promise<RoomListing | undefined> =>
+      (await this.rooms()).find((each) => each.name === name && !each.archived)
+    const created = z.object({ id: z.string() })
+    return (await this.call('POST', '/rooms', created, newRoomFields(name, room), recover)).id
   }
 
   updateRoom(room: string, { visibility, ...changes }: RoomChanges): Promise<void> {
@@ -148,12 +163,18 @@ export class Gateway implements Door {
   }
 
   async #send(method: string, path: string, json?: object): Promise<void> {
-    await this.#call(method, path, z.unknown(), json)
+    await this.call(method, path, z.unknown(), json)
   }
 
-  #call<T>(method: string, path: string, schema: z.ZodType<T>, json?: object): Promise<T> {
-    const options = { json, headers: { cookie: this.#cookie }, timeout: json ? CREATE_TIMEOUT : undefined }
-    return this.http.json(method, `/gateway${path}`, schema, options).catch((error) => {
+  /** Any route under `/gateway`. */
+  call<T>(
+    method: string,
+    path: string,
+    schema: z.ZodType<T>,
+    json?: object,
+    recover?: () => Promise<T | undefined>,
+  ): Promise<T> {
+    return this.session.call(method, path, schema, json, recover).catch((error) => {
       if (!(error instanceof SwitchError) || error.code !== 'forbidden') throw error
       throw new SwitchError('forbidden', error.reason, 'Log in as its owner or as an admin.')
     })

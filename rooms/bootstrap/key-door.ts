@@ -1,18 +1,33 @@
 import { z } from 'zod'
+import { hasCode } from '../../framework/errors.ts'
 import type { SwitchClient } from '../../framework/switch/client.ts'
+import { SwitchError } from '../../framework/switch/refusals.ts'
+import { listOrPage } from '../../framework/switch/shape.ts'
 import type { Role } from '../manifest/schema.ts'
 import type { AgentState, Bridge, DocumentState, Door, NewRoom, RoomChanges, RoomDetail, RoomListing } from './state.ts'
 import {
   agentDetail,
+  archived,
   CREATE_TIMEOUT,
   commonDetail,
+  creator,
   idsByName,
+  isDefault,
   named,
   names,
   newRoomFields,
   roomFields,
   text,
 } from './wire.ts'
+
+// Before 0.32 the answer is the bare list.
+const roomPage = listOrPage(
+  'rooms',
+  z.object({
+    rooms: z.array(z.object({ room_id: z.string(), name: z.string(), archived })),
+    next_cursor: z.string().nullish(),
+  }),
+)
 
 /**
  * Switch as one agent's key opens it. `documents` and `writeRole` bind the agent to the room, which takes the room
@@ -34,7 +49,7 @@ export class KeyDoor implements Door {
   }
 
   async bridges(): Promise<Bridge[]> {
-    const schema = z.array(z.object({ id: z.string(), display_name: z.string(), is_default: z.boolean() }))
+    const schema = z.array(z.object({ id: z.string(), display_name: z.string(), is_default: isDefault }))
     const bridges = await this.client.callFor(schema, 'list_bridges')
     return bridges.map(({ id, display_name, is_default }) => ({ id, name: display_name, isDefault: is_default }))
   }
@@ -44,9 +59,16 @@ export class KeyDoor implements Door {
   }
 
   async rooms(): Promise<RoomListing[]> {
-    const schema = z.array(z.object({ room_id: z.string(), name: z.string(), archived: z.boolean().default(false) }))
-    const rooms = await this.client.callFor(schema, 'list_all_rooms', { include_archived: true })
-    return rooms.map(({ room_id, ...room }) => ({ id: room_id, ...room }))
+    const found: RoomListing[] = []
+    const cursors = new Set<string | undefined>([undefined])
+    // A server without pages refuses a cursor, and never gives one.
+    for (const cursor of cursors) {
+      const page = await this.client.callFor(roomPage, 'list_all_rooms', { include_archived: true, cursor })
+      found.push(...page.rooms.map(({ room_id, ...room }) => ({ id: room_id, ...room })))
+      if (!page.next_cursor) return found
+      cursors.add(page.next_cursor)
+    }
+    throw new SwitchError('server_error', "Switch's list of rooms repeats a page.", "Look at the server's log.")
   }
 
   async room(id: string): Promise<RoomDetail> {
@@ -60,12 +82,12 @@ export class KeyDoor implements Door {
     for (const { name, exclusive } of room.roles) {
       roles.set(name, { exclusive, instructions: (await this.client.role(id, name)).instructions })
     }
-    return { ...commonDetail(room, (name) => name), agents: room.agent_names, roles }
+    return { ...commonDetail(room, room.agent_names, (name) => name), roles }
   }
 
   async documents(room: string, wanted: string[]): Promise<Map<string, DocumentState>> {
     const schema = z.object({
-      documents: z.array(named.extend({ description: text, instructions: text, created_by_agent_id: text })),
+      documents: z.array(named.extend({ description: text, instructions: text, created_by_agent_id: creator })),
     })
     const { documents } = await this.client.callFor(schema, 'list_references', {}, { room })
     const found = new Map<string, DocumentState>()
@@ -77,7 +99,18 @@ export class KeyDoor implements Door {
   }
 
   async createRoom(name: string, room: NewRoom): Promise<string> {
-    return (await this.client.callFor(named, 'create_room', newRoomFields(name, room), { timeout: CREATE_TIMEOUT })).id
+    const create = async (extra?: object): Promise<string> => {
+      const fields = { ...newRoomFields(name, room), ...extra }
+      return (
+        await this.client.callFor(z.object({ id: z.string() }), 'create_room', fields, { timeout: CREATE_TIMEOUT })
+      ).id
+    }
+    if (!room.includesOwner || !(await this.client.offers('create_room', 'include_owner'))) return create()
+    // The argument is listed even where group chats are switched off.
+    return create({ include_owner: true }).catch((error) => {
+      if (hasCode(error, 'refused')) return create()
+      throw error
+    })
   }
 
   async updateRoom(room: string, { name, description, instructions }: RoomChanges): Promise<void> {

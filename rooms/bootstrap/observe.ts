@@ -14,13 +14,14 @@ export async function observe(access: Access): Promise<ServerState> {
   const state: ServerState = {
     isBlind: true,
     hasToken: secrets.registrationToken !== undefined,
-    gateway: gateway && { hasOwnerRule: gateway.hasOwnerRule },
+    gateway: gateway && { hasOwnerRule: gateway.hasOwnerRule, userId: gateway.session.userId },
     keys: new Set(),
     deadKeys: new Set(),
     begun: new Set(home.begun().agents.keys()),
     agents: new Map(),
     rooms: new Map(),
     bridges: [],
+    warnings: [],
   }
   const stored = Object.entries(home.credentials().agents).filter(([name]) => Object.hasOwn(manifest.agents, name))
   const own = await Promise.all(stored.map(([name, { id }]) => ownRecord(access.door(name), id)))
@@ -29,10 +30,16 @@ export async function observe(access: Access): Promise<ServerState> {
     if (agent) state.agents.set(name, agent)
     ;(agent ? state.keys : state.deadKeys).add(name)
   }
-  // A key lists every room, and the gateway only those that its user may read.
   const [first] = state.keys
   const door = first === undefined ? gateway : access.door(first)
   if (!door) return state
+  state.version = gateway?.session.version
+  if (first !== undefined) {
+    state.version ??= (await access.door(first).client.operations.info()).version
+    if (gateway?.session.workspaces.length && (await gateway.agentIds()).get(first) !== state.agents.get(first)?.id) {
+      throw gateway.session.wrongWorkspace(`${first} is not in the workspace of the gateway login.`)
+    }
+  }
   const others = Object.keys(manifest.agents).filter((name) => !state.keys.has(name))
   const ids = others.length > 0 ? await door.agentIds() : undefined
   for (const name of others) {
@@ -41,13 +48,13 @@ export async function observe(access: Access): Promise<ServerState> {
   }
   const rooms = Object.entries(manifest.rooms)
   if (rooms.some(([, { bridge }]) => bridge)) state.bridges = await door.bridges()
-  const listings = await listRooms(access, door)
+  const listings = rooms.length > 0 ? await listRooms(access, state) : []
   const remembered = new Map(Object.entries(home.credentials().rooms))
   for (const [name, spec] of rooms) {
     const listing = findRoom(name, listings, spec.id, remembered.get(name)?.id)
     if (listing) state.rooms.set(name, await observeRoom(access, state, listing, spec))
   }
-  return { ...state, isBlind: false }
+  return { ...state, isBlind: false, warnings: [...access.warnings] }
 }
 
 /** The members that may be bound to the room: their key is here, and nobody is running them. */
@@ -67,8 +74,8 @@ export function findRoom(
   if (pinned) {
     throw new ConfigError(
       'unknown_room',
-      `This server has no room with the id ${pinned}.`,
-      `Correct or remove rooms.${name}.id.`,
+      `This server shows no room with the id ${pinned}.`,
+      `Correct or remove rooms.${name}.id, or give the gateway login of someone who may see it.`,
     )
   }
   const namesakes = rooms.filter((room) => room.name === name && !room.archived)
@@ -90,10 +97,14 @@ async function ownRecord(door: Door, id: string): Promise<AgentState | undefined
 }
 
 /** Switch goes on making a room after its client has died, so a run straight after a crash waits for it. */
-async function listRooms({ site, clock }: Access, door: Door): Promise<RoomListing[]> {
+async function listRooms(access: Access, state: ServerState): Promise<RoomListing[]> {
+  const { site, clock, gateway } = access
+  // Each door may be shown only the rooms that it is in, or that its owner may read.
+  const doors = [...(gateway ? [gateway] : []), ...[...state.keys].map((name) => access.door(name))]
   const begun = [...site.home.begun().rooms]
   for (;;) {
-    const rooms = await door.rooms()
+    const listed = (await Promise.all(doors.map((door) => door.rooms()))).flat()
+    const rooms = [...new Map(listed.map((room) => [room.id, room])).values()]
     const isDue = ([name, time]: [string, number]): boolean =>
       Math.abs(clock.now() - time) < LATE_ROOM && !rooms.some((room) => room.name === name && !room.archived)
     if (!begun.some(isDue)) return rooms
@@ -107,11 +118,14 @@ async function observeRoom(
   listing: RoomListing,
   spec: RoomSpec,
 ): Promise<RoomState> {
-  const detail = await (access.gateway?.room(listing.id) ?? readAsMember(access, state, listing))
+  const shown = await access.gateway?.room(listing.id).catch((error) => {
+    if (!hasCode(error, 'forbidden', 'not_found')) throw error
+  })
+  const detail = shown ?? (await readAsMember(access, state, listing))
   const wanted = Object.keys(spec.documents)
   if (!detail || wanted.length === 0) return { ...listing, detail, documents: new Map() }
   const [idle] = idleMembers(detail, state.keys)
-  const door = access.gateway ?? (idle === undefined ? undefined : access.door(idle))
+  const door = shown ? access.gateway : idle === undefined ? undefined : access.door(idle)
   const documents = await door?.documents(listing.id, wanted)
   for (const document of documents?.values() ?? []) {
     document.creator = [...state.agents].find(([, { id }]) => id === document.creator)?.[0]

@@ -2,21 +2,13 @@ import { ConfigError } from '../../framework/errors.ts'
 import { readRoster, withRoster } from '../../framework/ledger/roster.ts'
 import { suggest } from '../manifest/faults.ts'
 import type { Manifest, RoomSpec } from '../manifest/schema.ts'
+import { actorsAmong, founding, GATEWAY_LOGIN, invitationAdvice } from './actors.ts'
 import { idleMembers } from './observe.ts'
-import { rosterFor } from './roster.ts'
-import type {
-  Bridge,
-  Edit,
-  Plan,
-  RoomAction,
-  RoomChanges,
-  RoomDetail,
-  RoomState,
-  ServerState,
-  Visibility,
-} from './state.ts'
+import { isLedger, rosterFor } from './roster.ts'
+import type { Actor, Bridge, Edit, Plan, RoomAction, RoomChanges, RoomDetail, RoomState, ServerState } from './state.ts'
+import { isSince } from './wire.ts'
 
-export const GATEWAY_LOGIN = 'set SWITCH_GATEWAY_EMAIL and SWITCH_GATEWAY_PASSWORD'
+const OWNER_OR_ADMIN = `Only the room's owner or an admin may change it: ${GATEWAY_LOGIN} to such a login.`
 const STOP_IT = 'and bootstrap again (Switch can take 90 seconds to notice a stop)'
 
 interface Subject {
@@ -37,7 +29,7 @@ export function planRoom(plan: Plan, subject: Subject): void {
 }
 
 /** The fields of `to` that differ from `from`. */
-function editsBetween(from: object | undefined, to: object): Record<string, Edit> {
+export function editsBetween(from: object | undefined, to: object): Record<string, Edit> {
   const before = new Map(Object.entries(from ?? {}))
   const changed = Object.entries(to).filter(
     ([field, value]) => value !== undefined && value !== (before.get(field) ?? ''),
@@ -47,8 +39,8 @@ function editsBetween(from: object | undefined, to: object): Record<string, Edit
   )
 }
 
-function describeVisibility(visibility: Visibility | undefined): string | undefined {
-  return visibility && `read ${visibility.read}, write ${visibility.write}`
+function describeVisibility(visibility: RoomDetail['visibility']): string | undefined {
+  return visibility && `read ${visibility.read}${visibility.write ? `, write ${visibility.write}` : ''}`
 }
 
 class RoomPlanner {
@@ -67,16 +59,19 @@ class RoomPlanner {
   }
 
   create(): void {
-    const { name, spec, keys } = this.subject
-    const [agents, listeners, bridge] = [this.#members, this.#listeners, this.#bridge()]
+    const { name, spec, keys, state, manifest } = this.subject
+    const bridge = this.#bridge()
+    const { by, agents } = founding(state, keys, this.#members)
+    const listeners = this.#listeners.filter((agent) => agents.includes(agent))
     if (agents.length === 0) {
       this.#leave(`${name} cannot be made until one of its agents exists.`)
       return
     }
     if (!bridge) this.#noteNoDefaultBridge()
     const { description = name, users, roles, visibility } = spec
-    const instructions = this.#instructions('', agents)
-    const content = { description, instructions, agents, listeners, users, roles, visibility, bridge }
+    const instructions = this.#instructions('', this.#members)
+    const includesOwner = !bridge && !isLedger(manifest, name) && !state.agents.get(by ?? '')?.isOwnedByNobody
+    const content = { description, instructions, agents, listeners, users, roles, visibility, bridge, includesOwner }
     const edits = editsBetween(undefined, {
       description,
       agents: agents.join(', '),
@@ -88,7 +83,8 @@ class RoomPlanner {
     for (const [role, settings] of Object.entries(roles)) {
       edits[`${settings.exclusive ? 'exclusive ' : ''}role ${role}`] = { to: settings.instructions }
     }
-    this.#add(`room ${name}`, true, edits, { action: 'create', content }, this.#actor([...agents, ...keys]))
+    this.#add(`room ${name}`, true, edits, { action: 'create', content }, [by], invitationAdvice(state, agents))
+    this.#admit(agents, listeners)
     this.#documents(new Map(), { agents, live: [] })
   }
 
@@ -96,22 +92,19 @@ class RoomPlanner {
   enter(): void {
     const { name, keys } = this.subject
     const own = this.#members.filter((member) => keys.has(member))
-    for (const member of own) this.#add(`member ${member} of ${name}`, true, {}, { action: 'invite', member }, member)
+    for (const member of own) this.#invite(member, [member])
     if (own.length > 0) return
     this.plan.notes.push(`${name} was not checked: no member's key is on this machine. To check it, ${GATEWAY_LOGIN}.`)
   }
 
   update(room: RoomState, detail: RoomDetail): void {
     const { name, spec } = this.subject
-    const by = this.#actor(detail.agents)
-    if (room.archived) this.#leave(`${name} is archived, so people do not see it. Unarchive it in the gateway.`)
-    for (const member of this.#members.filter((agent) => !detail.agents.includes(agent))) {
-      this.#add(`member ${member} of ${name}`, true, {}, { action: 'invite', member }, by)
+    if (room.archived) {
+      this.#leave(`${name} is archived, so people do not see it. Unarchive it in the gateway, and bootstrap again.`)
+      return
     }
-    const members = this.#listeners.filter((agent) => !detail.listeners.includes(agent))
-    if (members.length > 0) {
-      this.#add(`join events in ${name} for ${members.join(', ')}`, true, {}, { action: 'listen', members }, by)
-    }
+    const by = this.#actors(detail.agents)
+    this.#admit(detail.agents, detail.listeners)
     this.#fields(room, detail, by)
     this.#people(detail, by)
     this.#roles(detail)
@@ -127,27 +120,35 @@ class RoomPlanner {
     if (extra.length > 0) this.plan.notes.push(`${name} also has ${extra.join(', ')}. Bootstrap removes nothing.`)
   }
 
-  #fields(room: RoomState, detail: RoomDetail, by: string | undefined): void {
+  #fields(room: RoomState, detail: RoomDetail, by: Actor[]): void {
     const { name, spec } = this.subject
     const instructions = this.#instructions(detail.instructions, [...detail.agents, ...this.#members])
     const wanted = {
       name,
-      description: spec.description,
+      description: detail.description === undefined ? undefined : spec.description,
       instructions,
       visibility: detail.visibility && spec.visibility,
     }
     const edits = editsBetween(
       { ...detail, name: room.name, visibility: describeVisibility(detail.visibility) },
-      { ...wanted, visibility: describeVisibility(wanted.visibility) },
+      // Some servers have no write visibility.
+      {
+        ...wanted,
+        visibility: describeVisibility(
+          wanted.visibility && { ...wanted.visibility, write: detail.visibility?.write && wanted.visibility.write },
+        ),
+      },
     )
     const changes: RoomChanges = Object.fromEntries(Object.entries(wanted).filter(([field]) => field in edits))
     if (Object.keys(edits).length > 0) this.#add(`room ${name}`, false, edits, { action: 'update', changes }, by)
-    if (spec.visibility && !detail.visibility) {
+    if (spec.visibility?.write === 'public' && detail.visibility && !detail.visibility.write) {
+      this.plan.notes.push(`On this Switch only its owner and admins can change ${name}, whatever its visibility.`)
+    } else if (spec.visibility && !detail.visibility) {
       this.plan.notes.push(`Only the gateway shows the visibility of ${name}. To check or change it, ${GATEWAY_LOGIN}.`)
     }
   }
 
-  #people(detail: RoomDetail, by: string | undefined): void {
+  #people(detail: RoomDetail, by: Actor[]): void {
     const { name, spec, keys } = this.subject
     const bridge = this.#bridge()
     // Moving a room to another bridge would leave its people behind in the old channel.
@@ -158,26 +159,38 @@ class RoomPlanner {
     } else if (bridge && !detail.bridgeId) {
       const member = [...detail.agents, ...this.#members].find((agent) => keys.has(agent))
       const action = { action: 'bridge', bridgeId: bridge.id } as const
-      if (member) this.#add(`bridge of ${name}`, true, { bridge: { to: bridge.name } }, action, member)
-      else this.#leave(`${name} is on no chat app, so no person can reach it. Bootstrap where a member's key is.`)
+      if (member)
+        this.#add(
+          `bridge of ${name}`,
+          true,
+          { bridge: { to: bridge.name } },
+          action,
+          [member],
+          "Only a key of the room's owner or of an admin can do this. Link it to a channel in Switch Console.",
+        )
+      else
+        this.#leave(
+          `${name} is on no chat app, and only a member can put it on one. Bootstrap where a member's key is.`,
+        )
     } else if (!detail.bridgeId) this.#noteNoDefaultBridge()
-    const users = spec.users.filter((user) => !detail.users.includes(user))
+    const present = detail.users?.map((user) => user.toLowerCase())
+    const users = spec.users.filter((user) => present && !present.includes(user.toLowerCase()))
     if (users.length === 0) return
-    if (bridge || detail.bridgeId)
-      this.#add(`users ${users.join(', ')} in ${name}`, true, {}, { action: 'add-users', users }, by)
-    else this.#leave(`${users.join(', ')} cannot join ${name}: the server has no chat app. Connect one in the gateway.`)
+    if (bridge || detail.bridgeId) {
+      for (const user of users) this.#add(`user ${user} in ${name}`, true, {}, { action: 'add-users', user }, by)
+    } else
+      this.#leave(`${users.join(', ')} cannot join ${name}: the server has no chat app. Connect one in the gateway.`)
   }
 
   #roles(detail: RoomDetail): void {
     const { name: room, spec, state, keys } = this.subject
-    const [idle] = idleMembers(detail, keys)
+    const by = actorsAmong(state, keys, idleMembers(detail, keys))
     for (const [name, role] of Object.entries(spec.roles)) {
       const current = detail.roles.get(name)
       const edits = editsBetween(current, role)
       if (Object.keys(edits).length === 0) continue
       const action = { action: 'role', name, role, isNew: !current } as const
-      if (state.gateway || idle)
-        this.#add(`role ${name} in ${room}`, !current, edits, action, state.gateway ? undefined : idle)
+      if (by.length > 0) this.#add(`role ${name} in ${room}`, !current, edits, action, by)
       else
         this.#leave(
           `The role ${name} in ${room} differs, and writing it with a running agent's key would disturb that agent. Either ${GATEWAY_LOGIN}, or stop one member ${STOP_IT}.`,
@@ -195,12 +208,14 @@ class RoomPlanner {
       const by = current ? idle.find((agent) => agent === current.creator) : idle[0]
       const title = `document ${name} in ${room}`
       const action = { action: 'document', name, document, id: current?.id } as const
-      // The gateway cannot create a room's own document, but it lets an admin or the creator's owner edit one.
-      if (by || (current && state.gateway)) this.#add(title, !current, edits, action, by)
+      // The gateway cannot create a room's own document. Before 0.32 it lets an admin or the creator's owner edit one.
+      const mayGatewayEdit = !isSince(state.version, 32)
+      if (by || (current && state.gateway && mayGatewayEdit)) this.#add(title, !current, edits, action, [by])
       else if (current) {
         const creator = current.creator ?? 'which is not in the manifest'
+        const go = mayGatewayEdit ? `Either ${GATEWAY_LOGIN}, or go` : 'The gateway cannot. Go'
         this.#leave(
-          `The ${title} differs, and among agents only its creator, ${creator}, can edit it. Either ${GATEWAY_LOGIN}, or go where its key is, stop it ${STOP_IT}.`,
+          `The ${title} differs, and among agents only its creator, ${creator}, can edit it. ${go} where its key is, stop it ${STOP_IT}.`,
         )
       } else
         this.#leave(
@@ -244,12 +259,42 @@ class RoomPlanner {
     this.plan.notes.push(`${name} is on no chat app, since ${cause}, and bootstrap again.`)
   }
 
-  #actor(candidates: string[]): string | undefined {
-    return this.subject.state.gateway ? undefined : candidates.find((agent) => this.subject.keys.has(agent))
+  /** Adds the members and listeners that the room lacks. */
+  #admit(agents: string[], listeners: string[] | undefined): void {
+    for (const member of this.#members.filter((agent) => !agents.includes(agent))) {
+      this.#invite(member, this.#actors([...agents, member]))
+    }
+    for (const member of this.#listeners.filter((agent) => listeners && !listeners.includes(agent))) {
+      const title = `join events in ${this.subject.name} for ${member}`
+      this.#add(title, true, {}, { action: 'listen', member }, this.#actors([...agents, member]))
+    }
   }
 
-  #add(title: string, adds: boolean, edits: Record<string, Edit>, action: RoomAction, by: string | undefined): void {
-    this.plan.steps.push({ ...action, room: this.subject.name, by, title, adds, edits })
+  #invite(member: string, by: Actor[]): void {
+    const { name, state } = this.subject
+    this.#add(
+      `member ${member} of ${name}`,
+      true,
+      {},
+      { action: 'invite', member },
+      by,
+      invitationAdvice(state, [member]),
+    )
+  }
+
+  #actors(agents: string[]): Actor[] {
+    return actorsAmong(this.subject.state, this.subject.keys, agents)
+  }
+
+  #add(
+    title: string,
+    adds: boolean,
+    edits: Record<string, Edit>,
+    action: RoomAction,
+    by: Actor[],
+    ifForbidden = OWNER_OR_ADMIN,
+  ): void {
+    this.plan.steps.push({ ...action, room: this.subject.name, by, title, adds, edits, ifForbidden })
   }
 
   #leave(sentence: string): void {

@@ -1,17 +1,26 @@
 import { ConfigError, SwitchAgentsError } from '../../framework/errors.ts'
 import type { AgentSpec, Manifest } from '../manifest/schema.ts'
-import { GATEWAY_LOGIN, planRoom } from './plan-room.ts'
-import type { AgentState, Plan, ServerState } from './state.ts'
+import { GATEWAY_LOGIN } from './actors.ts'
+import { editsBetween, planRoom } from './plan-room.ts'
+import type { AgentState, Plan, Profile, ServerState } from './state.ts'
+import { isSince } from './wire.ts'
+
+const PROFILE_WORDS: Record<keyof Profile, string> = {
+  description: 'description',
+  displayName: 'display name',
+  icon: 'icon',
+}
 
 /** The changes that would make the server match the manifest. Throws if one of them would be a guess. */
 export function planFor(manifest: Manifest, state: ServerState): Plan {
-  const plan: Plan = { steps: [], left: [], notes: [] }
+  const plan: Plan = { steps: [], left: [], notes: [...state.warnings] }
   const agents = Object.entries(manifest.agents)
   const registered = agents.filter(([name, spec]) => planKey(plan, manifest, state, name, spec)).map(([name]) => name)
   if (state.isBlind && registered.length === 0 && Object.keys(manifest.rooms).length > 0) throw noWayIn()
   for (const [name, spec] of agents) {
     const agent = state.agents.get(name)
-    if (agent || registered.includes(name)) planSettings(plan, state, name, spec, agent)
+    if (agent && !spec.external) planProfile(plan, state, name, spec, agent)
+    if (agent || registered.includes(name)) planAddressing(plan, state, name, spec, agent)
   }
   const keys = new Set([...state.keys, ...registered])
   for (const [name, spec] of Object.entries(manifest.rooms)) planRoom(plan, { manifest, state, keys, name, spec })
@@ -55,24 +64,48 @@ function planKey(plan: Plan, manifest: Manifest, state: ServerState, name: strin
     plan.left.push(`${name} is not registered, so it cannot run. Set SWITCH_REGISTRATION_TOKEN.`)
     return false
   }
-  const description = spec.description ?? name
+  const profile = { description: spec.description ?? name, displayName: spec.displayName, icon: spec.icon }
   const title = isBegun ? `agent ${name} (again: the first answer was lost)` : `agent ${name}`
-  const edits = { description: { to: description } }
-  plan.steps.push({ action: 'register', agent: name, description, replace: isBegun, title, adds: true, edits })
+  const edits = editsBetween(undefined, profile)
+  plan.steps.push({ action: 'register', agent: name, profile, replace: isBegun, title, adds: true, edits })
   return true
 }
 
-function planSettings(plan: Plan, state: ServerState, name: string, spec: AgentSpec, agent?: AgentState): void {
-  const { description, addressing } = spec
-  const step = { agent: name, adds: false }
-  if (agent && !spec.external && description !== undefined && description !== agent.description) {
-    const edits = { description: { from: agent.description, to: description } }
-    if (state.keys.has(name))
-      plan.steps.push({ ...step, action: 'describe', description, title: `agent ${name}`, edits })
-    else
-      plan.left.push(
-        `The description of ${name} differs, and only its own key can change it. Bootstrap where that key is.`,
+function planProfile(plan: Plan, state: ServerState, name: string, spec: AgentSpec, agent: AgentState): void {
+  for (const [field, words] of Object.entries(PROFILE_WORDS) as [keyof Profile, string][]) {
+    const [from, to] = [agent[field], spec[field]]
+    if (to === undefined || to === from) continue
+    const step = { agent: name, adds: false, edits: { [field]: { from, to } } }
+    const isDescription = field === 'description'
+    if (from === undefined) {
+      plan.notes.push(
+        `This Switch shows no ${words} for agents, so that of ${name} is not applied. Upgrade it and bootstrap again.`,
       )
+    } else if (isDescription && state.keys.has(name)) {
+      plan.steps.push({ ...step, action: 'describe', description: to, title: `agent ${name}` })
+    } else if (isDescription && !(state.gateway && isSince(state.version, 32))) {
+      plan.left.push(`The description of ${name} differs, and its key is not here. Bootstrap where that key is.`)
+    } else if (state.gateway) {
+      plan.steps.push({ ...step, action: 'profile', field, value: to, title: `${words} of ${name}` })
+    } else
+      plan.left.push(`The ${words} of ${name} differs, and only the gateway can change it. To do so, ${GATEWAY_LOGIN}.`)
+  }
+}
+
+export function ownedByNobody(name: string): string {
+  return `No person can mention ${name}: it answers only its owner, and the server's own token makes no person the owner. Write "addressing: anyone"; or "switch-agents retire --delete" it, and bootstrap with a registration key of your own.`
+}
+
+function planAddressing(plan: Plan, state: ServerState, name: string, spec: AgentSpec, agent?: AgentState): void {
+  const { addressing } = spec
+  const step = { agent: name, adds: false }
+  if (agent && !agent.addressing) {
+    if (addressing) plan.notes.push(`Switch does not show the addressing of ${name}, so it was not checked.`)
+    return
+  }
+  if (agent?.isOwnedByNobody && agent.addressing === 'owner' && addressing !== 'anyone') {
+    plan.notes.push(ownedByNobody(name))
+    return
   }
   if (addressing === undefined) {
     if (agent?.addressing !== 'owner') return
@@ -87,8 +120,9 @@ function planSettings(plan: Plan, state: ServerState, name: string, spec: AgentS
     )
   } else if (state.gateway) {
     const edits = { addressing: { from: agent?.addressing, to: addressing } }
-    plan.steps.push({ ...step, action: 'address', addressing, title: `addressing of ${name}`, edits })
-  } else if (agent) {
+    const ifForbidden = `Log in as the owner of ${name}: an admin may not open another person's agent.`
+    plan.steps.push({ ...step, action: 'address', addressing, title: `addressing of ${name}`, edits, ifForbidden })
+  } else if (agent?.addressing) {
     const effect = {
       anyone: 'can be mentioned by anyone',
       owner: 'ignores mentions from everyone but its owner',

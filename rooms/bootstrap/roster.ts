@@ -5,6 +5,10 @@ export function ledgerOf({ plugin, config }: PluginUse): string | undefined {
   return plugin === 'keeper' ? 'hermit-ledger' : undefined
 }
 
+export function isLedger({ agents }: Manifest, room: string): boolean {
+  return Object.values(agents).some(({ plugins }) => plugins.some((use) => ledgerOf(use) === room))
+}
+
 /**
  * The groups to publish in a room: the agents that run one plugin on it as their ledger. A name that the manifest
  * has dropped stays in its group while that agent is in the room, so that its history still counts.

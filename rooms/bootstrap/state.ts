@@ -4,10 +4,20 @@ import type { Role, RoomDocument, RoomSpec } from '../manifest/schema.ts'
 export type Addressing = 'anyone' | 'owner' | 'custom'
 export type Visibility = NonNullable<RoomSpec['visibility']>
 
-export interface AgentState {
+/** What people see of an agent. */
+export interface Profile {
+  description?: string
+  displayName?: string
+  icon?: string
+}
+
+/** Here and in a room, a fact is missing where the server does not give it, or gives it in an unknown shape. */
+export interface AgentState extends Profile {
   id: string
-  description: string
-  addressing: Addressing
+  addressing?: Addressing
+  ownerId?: string
+  /** Registered with the server's own token, which belongs to an account that nobody signs in to. */
+  isOwnedByNobody: boolean
   /** False for a coding agent made in Switch Console. */
   isCustom: boolean
   rooms: string[]
@@ -20,17 +30,18 @@ export interface RoomListing {
 }
 
 export interface RoomDetail {
-  description: string
+  description?: string
   instructions: string
   bridgeId?: string
   agents: string[]
   /** The members that Switch counts as online. */
   live: string[]
-  listeners: string[]
-  users: string[]
+  listeners?: string[]
+  /** People in its chat app. Switch does not list those who use Switch Console. */
+  users?: string[]
   roles: Map<string, Role>
   /** Only the gateway shows it. */
-  visibility?: Visibility
+  visibility?: Pick<Visibility, 'read'> & Partial<Visibility>
 }
 
 export interface DocumentState extends RoomDocument {
@@ -55,7 +66,8 @@ export interface ServerState {
   /** With no key and no login nothing can be seen, and the rest is empty. */
   isBlind: boolean
   hasToken: boolean
-  gateway?: { hasOwnerRule: boolean }
+  version?: string
+  gateway?: { hasOwnerRule: boolean; userId?: string }
   /** The agents whose key on this machine works. */
   keys: Set<string>
   /** The agents whose key on this machine is refused. */
@@ -65,6 +77,8 @@ export interface ServerState {
   agents: Map<string, AgentState>
   rooms: Map<string, RoomState>
   bridges: Bridge[]
+  /** What could not be read, and what is lost without it. */
+  warnings: string[]
 }
 
 export interface Edit {
@@ -77,6 +91,8 @@ export interface NewRoom extends Pick<RoomSpec, 'agents' | 'users' | 'roles' | '
   instructions: string
   listeners: string[]
   bridge?: Bridge
+  /** With no bridge, shows the room in the Switch Console of the creating agent's owner. */
+  includesOwner?: boolean
 }
 
 export interface RoomChanges {
@@ -87,8 +103,9 @@ export interface RoomChanges {
 }
 
 export type AgentAction =
-  | { action: 'register'; description: string; replace: boolean }
+  | { action: 'register'; profile: Profile; replace: boolean }
   | { action: 'describe'; description: string }
+  | { action: 'profile'; field: keyof Profile; value: string }
   | { action: 'address'; addressing: 'anyone' | 'owner' }
 
 export type RoomAction =
@@ -96,17 +113,22 @@ export type RoomAction =
   | { action: 'update'; changes: RoomChanges }
   | { action: 'bridge'; bridgeId: string }
   | { action: 'invite'; member: string }
-  | { action: 'listen'; members: string[] }
-  | { action: 'add-users'; users: string[] }
+  | { action: 'listen'; member: string }
+  | { action: 'add-users'; user: string }
   | { action: 'role'; name: string; role: Role; isNew: boolean }
   | { action: 'document'; name: string; document: RoomDocument; id?: string }
 
-/** One change. `by` is the agent whose key makes it; without one, the gateway does. */
-export type Step = (({ agent: string } & AgentAction) | ({ room: string; by?: string } & RoomAction)) & {
+/** An agent, by name, whose key makes a change; or else the gateway. */
+export type Actor = string | undefined
+
+/** One change. Each of `by` is tried in turn, until Switch allows one. */
+export type Step = (({ agent: string } & AgentAction) | ({ room: string; by: Actor[] } & RoomAction)) & {
   /** Names what changes, such as `role soul in hermit-den`. */
   title: string
   adds: boolean
   edits: Record<string, Edit>
+  /** What to do if Switch forbids it. */
+  ifForbidden?: string
 }
 
 export interface Plan {

@@ -1,5 +1,7 @@
 // The shapes that the gateway and the agents' operations share.
 import { z } from 'zod'
+import { optional } from '../../framework/switch/shape.ts'
+import { valueAt } from '../manifest/tree.ts'
 import type { Addressing, AgentState, NewRoom, RoomDetail, Visibility } from './state.ts'
 
 /** Making a room waits for the homeserver and the chat app. */
@@ -9,11 +11,20 @@ export const text = z
   .string()
   .nullish()
   .transform((value) => value ?? '')
-export const names = z.array(z.string()).default([])
+export const names = z.array(z.string())
 export const named = z.object({ id: z.string(), name: z.string() })
 export const idsByName = z.array(named).transform((agents) => new Map(agents.map(({ name, id }) => [name, id])))
+export const archived = optional(z.boolean(), 'archived rooms are taken for open ones').transform(Boolean)
+export const isDefault = optional(z.boolean(), '"bridge: default" works only where there is one bridge').transform(
+  Boolean,
+)
+export const creator = optional(z.string(), "documents cannot be edited with their creator's key")
 
-const dimension = z.union([z.string(), z.array(z.string())]).default('*')
+/** The owner of what the server's own token registers, from 0.26. */
+const SERVICE_ACCOUNT = 'Agent Bootstrap'
+const NO_ADDRESSING = 'addressing is not checked'
+
+const dimension = z.union([z.string(), z.array(z.unknown())]).default('*')
 const rule = z.object({
   rooms: dimension,
   room_groups: dimension,
@@ -29,50 +40,82 @@ function addressingOf(rules: z.output<typeof rule>[]): Addressing {
   return rules.length === 1 && isOwnerOnly ? 'owner' : 'custom'
 }
 
+const policyRules = z.object({ rules: z.array(rule).nullish() }).transform(({ rules }) => addressingOf(rules ?? []))
+const policyKind = z
+  .object({ policy: z.string() })
+  .transform(
+    ({ policy }): Addressing => (policy.startsWith('owner') ? 'owner' : policy === 'anyone' ? 'anyone' : 'custom'),
+  )
+
+/** A null says that the agent has none of these, whereas a server without the feature leaves the field out. */
+function withBlanks(agent: unknown): unknown {
+  const blanks = Object.entries({ display_name: '', icon_url: '', addressing_policy: {} })
+  const unset = blanks.filter(([field]) => valueAt(agent, [field]) === null)
+  return unset.length > 0 ? { ...Object(agent), ...Object.fromEntries(unset) } : agent
+}
+
 export const agentDetail = z
-  .object({
-    id: z.string(),
-    description: text,
-    connector_type: text,
-    addressing_policy: z.object({ rules: z.array(rule).nullish() }).nullish(),
-    // From 0.32.
-    addressing: text,
-    rooms: z.array(z.object({ room_name: z.string() })).default([]),
-  })
-  .transform((agent): AgentState => {
-    const summary = agent.addressing.startsWith('owner') ? 'owner' : agent.addressing === 'anyone' ? 'anyone' : 'custom'
-    return {
+  .preprocess(
+    withBlanks,
+    z.object({
+      id: z.string(),
+      description: optional(z.string(), "agents' descriptions are not checked"),
+      display_name: optional(z.string(), 'display names are not checked'),
+      icon_url: optional(z.string(), 'icons are not checked'),
+      connector_type: optional(z.string(), 'every agent is taken for one that was made elsewhere'),
+      owner_id: optional(z.string(), 'Switch may refuse a new room for one of its agents'),
+      owner_name: optional(z.string(), 'an agent that no person owns is not pointed out'),
+      addressing_policy: optional(policyRules, NO_ADDRESSING),
+      // From 0.32 an agent is told this in place of the rules.
+      addressing: optional(policyKind, NO_ADDRESSING),
+      rooms: optional(z.array(z.object({ room_name: z.string() })), 'adopting an agent needs the gateway login'),
+    }),
+  )
+  .transform(
+    (agent): AgentState => ({
       id: agent.id,
       description: agent.description,
-      addressing: agent.addressing ? summary : addressingOf(agent.addressing_policy?.rules ?? []),
+      displayName: agent.display_name,
+      icon: agent.icon_url,
+      addressing: agent.addressing ?? agent.addressing_policy,
+      ownerId: agent.owner_id,
+      isOwnedByNobody: agent.owner_name === SERVICE_ACCOUNT,
       isCustom: agent.connector_type === 'custom',
-      rooms: agent.rooms.map(({ room_name }) => room_name),
-    }
-  })
+      rooms: agent.rooms?.map(({ room_name }) => room_name) ?? [],
+    }),
+  )
 
+// To take unreadable instructions or an unreadable bridge for none would overwrite them, so those are needed.
 export const roomFields = z.object({
-  description: text,
+  description: optional(z.string(), "rooms' descriptions are not checked"),
   instructions: text,
   bridge_id: text,
-  agent_statuses: z.record(z.string(), z.string()).default({}),
-  join_event_listeners: names,
-  connected_user_names: names,
+  agent_statuses: optional(z.record(z.string(), z.string()), 'every agent is taken to be running'),
+  join_event_listeners: optional(names, 'join events are not checked'),
+  connected_user_names: optional(names, "rooms' people are not checked"),
 })
 
 /** `nameOf` turns what the door calls an agent into its name. */
 export function commonDetail(
   room: z.output<typeof roomFields>,
+  members: string[],
   nameOf: (agent: string) => string,
-): Omit<RoomDetail, 'agents' | 'roles'> {
-  const live = Object.keys(room.agent_statuses).filter((agent) => room.agent_statuses[agent] === 'live')
+): Omit<RoomDetail, 'roles'> {
   return {
     description: room.description,
     instructions: room.instructions,
     bridgeId: room.bridge_id || undefined,
-    live: live.map(nameOf),
-    listeners: room.join_event_listeners.map(nameOf),
+    agents: members.map(nameOf),
+    live: members.filter((agent) => !room.agent_statuses || room.agent_statuses[agent] === 'live').map(nameOf),
+    listeners: room.join_event_listeners?.map(nameOf),
     users: room.connected_user_names,
   }
+}
+
+/** Whether `version` is known to be release 0.`minor` or later. It decides only what no server lists. */
+export function isSince(version: string | undefined, minor: number): boolean {
+  const [major = 0, found = 0] = version?.match(/\d+/g)?.map(Number) ?? []
+  return major > 0 || found >= minor
 }
 
 export function visibilityFields(visibility: Visibility | undefined): object {

@@ -22,7 +22,27 @@ async function faults(text, options = {}, local = undefined) {
 const Config = z.object({ port: z.number().default(1), bedtime: z.object({ start: z.string() }).optional() })
 const configSchema = async () => Config
 
+test("messageLength is the agent's own, or else the manifest's, and may come from a variable", async () => {
+  const text = `version: 1\nmessageLength: \${LENGTH}\nagents:\n  a:\n  b: { messageLength: 500 }`
+  const env = { LENGTH: '60000' }
+  expect((await parse(text, { env })).agents).toMatchObject({ a: { messageLength: 60_000 }, b: { messageLength: 500 } })
+  expect((await parse(text, { env, agent: 'a' })).agents.a.messageLength).toBe(60_000)
+})
+
 describe('faults', () => {
+  test.each([
+    ...['499', '60001', '1000.5', '16,000', '16k'].map((length) => [`messageLength: ${length}`, 'from 500 to 60000']),
+    [`displayName: ${'x'.repeat(65)}`, '1 to 64 characters'],
+    ['displayName: "two\\nlines"', 'on one line'],
+    ...['./crab.png', 'http://example.com/a.png', 'https://me:secret@example.com/a.png'].map((icon) => [
+      `icon: ${icon}`,
+      'https:// address',
+    ]),
+    ['icon: https://example.com/a.png\n    external: true', 'where it was made'],
+  ])('%s is refused', async (setting, expected) => {
+    expect(await faults(`version: 1\nagents:\n  a:\n    ${setting}`)).toEqual([expect.stringContaining(expected)])
+  })
+
   test('a wrong value names the variable that it came from, and is not shown', async () => {
     const [fault] = await faults(`version: 1\nserver: \${SWITCH_URL}`, { env: { SWITCH_URL: 'example.org:8000' } })
     expect(fault).toMatch(/^m.yaml:2:9: server: expected an address.* The value comes from SWITCH_URL.$/)

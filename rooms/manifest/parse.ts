@@ -72,6 +72,13 @@ export function outline(files: { file: string; text: string }[]): Record<string,
   return Object.fromEntries(entriesOf(agents).map(([name, agent]) => [name, isTree(agent) ? agent : {}]))
 }
 
+/** One agent's entry as written, with the defaults that the manifest gives every agent. */
+export function portableEntry(files: { file: string; text: string }[], name: string): Tree | undefined {
+  const entry = outline(files)[name]
+  const shared = valueAt(sourcesOf(files).map(contentOf).reduce(merge, {}), ['messageLength'])
+  return entry && shared ? { ...entry, messageLength: entry.messageLength ?? shared } : entry
+}
+
 function sourcesOf(files: { file: string; text: string }[]): Source[] {
   const sources = files.map(({ file, text }) => new Source(file, text))
   const faults = sources.flatMap((source) => source.faults)
@@ -103,7 +110,8 @@ function withoutBlanks(mapping: Tree, path: Path): Tree {
 }
 
 function isSetting(path: Path): boolean {
-  return path[0] === 'agents' ? path[2] !== 'description' : path.at(-1) === 'exclusive'
+  if (path[0] === 'agents') return path[2] !== 'description' && path[2] !== 'displayName'
+  return path[0] === 'messageLength' || path.at(-1) === 'exclusive'
 }
 
 function isForRunning(path: Path): boolean {
@@ -181,10 +189,11 @@ function inOrder(faults: Fault[]): Fault[] {
 }
 
 function manifestOf(tree: unknown): Manifest {
-  const { server, agents, rooms } = ManifestFile.parse(tree)
+  const { server, messageLength, agents, rooms } = ManifestFile.parse(tree)
   return {
     server,
     agents: mapValues(agents, ({ plugin, config, plugins, ...settings }, name) => ({
+      ...(messageLength && { messageLength }),
       ...settings,
       plugins: pluginsOf(name, { plugin, config, plugins }).map(({ path, ...use }) => use),
     })),

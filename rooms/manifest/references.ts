@@ -38,6 +38,10 @@ function agentProblems(name: string, agent: unknown): Problem[] {
   if (valueAt(agent, ['external']) === true && (has('plugin') || has('plugins'))) {
     return problem('external', 'an external agent runs elsewhere. Remove this or its plugin.')
   }
+  const look = ['displayName', 'icon'].find(has)
+  if (look && valueAt(agent, ['external']) === true) {
+    return problem(look, 'an external agent gets this where it was made. Remove it here.')
+  }
   if (has('plugin') && has('plugins')) return problem('plugins', 'expected "plugin" or "plugins". Remove one.')
   if (has('plugins') && has('config')) {
     return problem('config', 'with "plugins", each has its own. Write "- { plugin: name, config: … }".')

@@ -30,7 +30,18 @@ function isServerUrl(text: string): boolean {
 
 const Port = z.int().min(0).max(65_535)
 
+const DisplayName = Words.refine((name) => /^[^\p{Cc}\p{Zl}\p{Zp}]{1,64}$/u.test(name), {
+  error: 'expected 1 to 64 characters on one line',
+})
+const Icon = Words.regex(/^https:\/\/[^\s/@]+(\/\S*)?$/, {
+  error: 'expected the https:// address of a picture, with no login or space. Switch takes no file',
+}).max(2_048, { error: 'expected an address of at most 2048 characters' })
+const lengthRule = { error: 'expected a whole number of characters from 500 to 60000' }
+const MessageLength = z.int(lengthRule).min(500, lengthRule).max(60_000, lengthRule)
+
 export const AgentEntry = z.strictObject({
+  displayName: DisplayName.optional().describe('The name that people read. Mentions still use its own name'),
+  icon: Icon.optional().describe('The public https address of its picture'),
   description: Words.optional().describe('Shown beside the agent in Switch'),
   external: z.boolean().default(false).describe('Made elsewhere: invited to rooms, never registered'),
   plugin: PluginSpec.optional(),
@@ -53,6 +64,7 @@ export const AgentEntry = z.strictObject({
   transport: z.enum(['poll', 'sse', 'websocket']).optional().describe('How events are read. Detected if left out'),
   catchUp: duration.optional().describe('How far back a later start looks for missed messages'),
   handlerTimeout: duration.optional().describe('How long one event may take'),
+  messageLength: MessageLength.optional().describe('The number of characters at which a long post is split'),
   metrics: z
     .strictObject({ port: Port, host: z.string().optional() })
     .optional()
@@ -76,7 +88,10 @@ const RoomEntry = z.strictObject({
   bridge: z.string().min(1).optional().describe('"default" for the server\'s chat app, or a bridge\'s name'),
   instructions: Text.optional().describe('The house rules, given to every agent in the room'),
   agents: z.array(AgentName).min(1, { error: 'expected at least one agent' }),
-  users: z.array(z.string().min(1)).default([]).describe('User names in the chat app'),
+  users: z
+    .array(Words.overwrite((name) => name.replace(/^@/, '')).min(1))
+    .default([])
+    .describe('User names in the chat app'),
   roles: z.record(RoleName, RoleEntry).default({}),
   documents: z.record(Title, DocumentEntry).default({}),
   visibility: z
@@ -94,6 +109,7 @@ const RoomEntry = z.strictObject({
 export const ManifestFile = z.strictObject({
   version: z.literal(1),
   server: Server.optional().describe("The address of Switch's agent API. Defaults to SWITCH_URL"),
+  messageLength: MessageLength.optional().describe('For every agent that has none of its own. Defaults to 16000'),
   agents: z.record(AgentName, AgentEntry).default({}),
   rooms: z.record(Title, RoomEntry).default({}),
 })
