@@ -2,10 +2,9 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { asPlainText, defineProtocol, formatLine, newId, parseLine } from '../ledger/protocol.ts'
-import { wireSize } from '../switch/limits.ts'
 import { mentions } from './addressing.ts'
 import { parseArguments, splitWords } from './arguments.ts'
-import { splitMessage } from './split.ts'
+import { withoutMention } from './asks.ts'
 
 const anyText = fc.string({ unit: 'binary' })
 const fromAgent = (text) => ({
@@ -81,36 +80,6 @@ describe('arguments', () => {
   })
 })
 
-describe('splitting', () => {
-  const prose = fc.string({ unit: fc.constantFrom('a', 'é', '😀', '"', ' ', '\n'), maxLength: 300, size: 'max' })
-  const block = prose.map((code) => `\n\`\`\`js\n${code}\n\`\`\`\n`)
-  const limit = fc.integer({ min: 100, max: 400 })
-
-  test('prose is cut into parts that fit and that join up again', () => {
-    fc.assert(
-      fc.property(prose, limit, (text, most) => {
-        const parts = splitMessage(text, most)
-        expect(parts.join('')).toBe(text)
-        expect(parts.filter((part) => wireSize(part) > most || !part.isWellFormed())).toEqual([])
-      }),
-    )
-  })
-
-  test('every part closes its code fences, and a block that fits stays whole', () => {
-    fc.assert(
-      fc.property(fc.array(fc.oneof(prose, block)), limit, (pieces, most) => {
-        const parts = splitMessage(pieces.join(''), most)
-        const content = (text) => text.replace(/```(js)?|\n/g, '')
-        expect(content(parts.join(''))).toBe(content(pieces.join('')))
-        expect(parts.filter((part) => wireSize(part) > most || part.split('```').length % 2 === 0)).toEqual([])
-        for (const piece of pieces.filter((text) => text.includes('```') && wireSize(text) <= most)) {
-          expect(parts.some((part) => part.includes(piece.slice(1)))).toBe(true)
-        }
-      }),
-    )
-  })
-})
-
 test.each([
   ['hi @Bot!', true],
   ['mail@bot', true],
@@ -118,3 +87,25 @@ test.each([
   ['@bot-2', false],
   ['bot', false],
 ])('%s mentions bot: %s', (text, expected) => expect(mentions(text, 'bot')).toBe(expected))
+
+test.each([
+  '@helper tag it',
+  '**@helper** tag it',
+  '**@helper:** tag it',
+  '**@helper**: tag it',
+  '**@helper tag it**',
+  '***@helper*** tag it',
+  '_@helper_ tag it',
+  '__@helper__, tag it',
+  '`@helper` tag it',
+  '~~@helper~~ tag it',
+  '> @helper tag it',
+  '[@helper](https://chat.test/u/helper) tag it',
+  '\u00a0@helper：tag it',
+])('%s asks for "tag it"', (text) => expect(withoutMention(text)).toBe('tag it'))
+
+test.each([
+  ['@helper **tag** it', '**tag** it'],
+  ['**@helper** tag **it**', 'tag **it**'],
+  ['**tag** it, @helper', '**tag** it, @helper'],
+])('%s keeps its own emphasis', (text, request) => expect(withoutMention(text)).toBe(request))

@@ -23,7 +23,7 @@ export function mayHaveHomeserver({ protocol }: ServerInfo): boolean {
   return (protocol?.speaks ?? 0) < WEBSOCKET_REVISION
 }
 
-const release = z.object({ version: optional(z.string(), "the server's version") })
+const release = z.object({ version: optional(z.string(), "the server's version") }).catch({ version: undefined })
 const revisions = z.object({
   contracts: z.object({ 'agent-protocol': z.object({ speaks: z.number(), accepts: z.number() }) }),
 })

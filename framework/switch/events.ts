@@ -48,8 +48,6 @@ export type SwitchEvent = { room: string } & (
   | { kind: 'task'; task: TaskChange }
 )
 
-// What a message says, and its thread, are needed: a guess would put wrong words in a person's mouth.
-const text = z.string().nullish()
 export const senderName = optional(z.string(), "senders' names")
 
 export const attachmentsSchema = optional(
@@ -87,12 +85,12 @@ const envelope = <Payload extends z.ZodRawShape>(payload: Payload) =>
 const ROUTED = 'why a message was routed to the agent'
 const message = envelope({
   message_id: z.string(),
-  body: text,
+  body: z.string(),
   sender: z.string(),
   sender_name: senderName,
   timestamp: z.number(),
   addressed: z.boolean(),
-  thread_id: text,
+  thread_id: z.string().nullish(),
   attachments: attachmentsSchema,
   sender_owns_agent: optional(z.boolean(), "telling the agent's owner from others"),
   follow_up: optional(z.string(), ROUTED),
@@ -148,7 +146,7 @@ const READERS = new Map<string, Reader>([
     room,
     message: {
       id: payload.message_id,
-      text: payload.body ?? '',
+      text: payload.body,
       sender: toSender(payload.sender, payload.sender_name),
       timestamp: payload.timestamp,
       thread: payload.thread_id ?? undefined,

@@ -30,15 +30,22 @@ export interface HistoryWindow {
 }
 
 const text = z.string().nullish()
-const entry = z.object({
-  id: z.string(),
-  kind: optional(z.string(), 'telling joins from messages in history'),
-  sender: text,
-  sender_name: senderName,
-  body: text,
-  timestamp: z.number().nullish(),
-  attachments: attachmentsSchema,
-})
+const entry = z
+  .object({
+    id: z.string(),
+    kind: optional(z.string(), 'telling joins from messages in history'),
+    sender: text,
+    sender_name: senderName,
+    body: text,
+    timestamp: z.number().nullish(),
+    attachments: attachmentsSchema,
+  })
+  .superRefine(({ sender, timestamp, body }, context) => {
+    // Taking a renamed field for a stub would make the room look empty, and a lease look free.
+    const isStub = !sender && typeof timestamp !== 'number'
+    const missing = !sender ? 'sender' : typeof timestamp !== 'number' ? 'timestamp' : body === undefined && 'body'
+    if (missing && !isStub) context.addIssue({ code: 'custom', path: [missing] })
+  })
 
 export const historySchema = listOrPage(
   'threads',

@@ -2,9 +2,8 @@ import { afterEach, expect, test, vi } from 'vitest'
 import { Intake } from '../../framework/runtime/intake.ts'
 import { OwnPosts } from '../../framework/runtime/own-posts.ts'
 import { Run } from '../../framework/runtime/run.ts'
+import { DIALECTS } from '../server/index.ts'
 import { checkFaultRuns } from './test-support/fault-run.ts'
-
-const DIALECTS = ['0.9', '0.19', '0.32']
 
 afterEach(() => vi.restoreAllMocks())
 

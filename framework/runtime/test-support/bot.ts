@@ -7,6 +7,6 @@ export async function botWith(setup, { dialect = '0.19', now = undefined, ...opt
   return { world, bot, ada: world.person('ada') }
 }
 
-export const DIALECTS = ['0.9', '0.19', '0.32']
+export { DIALECTS } from '../../../sim/server/index.ts'
 export const never = () => new Promise(() => {})
 export const said = (bot, text) => bot.logs.filter(({ msg }) => msg.includes(text))

@@ -10,12 +10,14 @@ const OPEN_TIMEOUT = 10_000
 
 const place = optional(z.number(), 'resuming the stream where it stopped; history fills in')
 const connectionState = z.object({
-  generation: optional(z.number(), 'fencing off an older connection'),
+  generation: z.number().nullish(),
   cursor: place,
   position: optional(z.record(z.string(), z.number()), 'resuming the stream where it stopped; history fills in'),
   protocol: optional(z.number(), "the connection's protocol revision"),
   heartbeat_interval_seconds: optional(z.number().positive(), "the server's own pace for heartbeats"),
 })
+/** Placements are refused without it. */
+const fenced = z.object({ generation: z.number() })
 const gap = z.object({ resumed_at: place })
 const why = optional(z.string(), 'why a connection was closed')
 const evicted = z.object({ code: why, reason: why })
@@ -119,7 +121,7 @@ export class Stream {
       const state = this.link.client.http.answers.decode('a connection_state frame', connectionState, data)
       const { position, client, info, sink, opened } = this.link
       this.interval = state.heartbeat_interval_seconds ? state.heartbeat_interval_seconds * 1_000 : this.usualInterval
-      position.generation = state.generation
+      position.generation = state.generation ?? undefined
       if (position.cursor === undefined && !position.startAt) {
         // With positions the first cursor reads 0, and resuming from there would replay all that is kept.
         const resume = state.position ? { startAt: JSON.stringify(state.position) } : { cursor: state.cursor }
@@ -127,6 +129,7 @@ export class Stream {
         Object.assign(position, resume)
       }
       const canPlace = (state.protocol ?? info.protocol?.speaks ?? 0) >= PLACEMENTS_REVISION
+      if (canPlace) client.http.answers.decode('a connection_state frame', fenced, data)
       client.operations.useConnection(
         canPlace ? { id: position.connectionId, generation: position.generation } : undefined,
       )

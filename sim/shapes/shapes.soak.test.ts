@@ -1,0 +1,7 @@
+import { test } from 'vitest'
+import { DIALECTS } from '../server/index.ts'
+import { checkAgentShapes } from './test-support/agent-run.ts'
+
+test.each(DIALECTS)('an agent survives every field being added, nulled or reshaped on %s', (dialect) =>
+  checkAgentShapes(dialect),
+)
