@@ -206,6 +206,7 @@ const OF_NO_USE = ['room_leave', 'subscription_changed', 'approval_outcome']
 export function toEvent(value: unknown, answers: AnswerReader, frame?: string): SwitchEvent | 'ignored' | 'unreadable' {
   const { type } = (value ?? {}) as { type?: unknown }
   const name = typeof type === 'string' ? type : frame
+  if (name === undefined) answers.tolerate('an event', z.object({ type: z.string() }), value, 'such events')
   if (name === undefined || value === undefined) return 'unreadable'
   const read = READERS.get(name)
   if (read) return read(value, answers) ?? 'unreadable'

@@ -50,7 +50,7 @@ const entry = z
 export const historySchema = listOrPage(
   'threads',
   z.object({
-    threads: z.array(z.object({ root: entry.nullish(), replies: z.array(entry) })),
+    threads: z.array(z.object({ root: entry.nullable(), replies: z.array(entry) })),
     truncated: optional(z.boolean(), 'reading history beyond its first page'),
   }),
 )

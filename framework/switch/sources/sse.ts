@@ -12,7 +12,7 @@ import { Stream } from './stream.ts'
 const USUAL_BEAT = 2_000
 // An idle stream carries a comment every 15 s.
 const LONGEST_SILENCE = 21_000
-const beatAnswer = z.object({ cursor: optional(z.number(), 'noticing a dead stream within seconds') })
+const beatAnswer = optional(z.object({ cursor: z.number().nullish() }), 'noticing a dead stream within seconds')
 
 export function sse(link: Link): Promise<never> {
   const stream = new Stream(link, USUAL_BEAT)
@@ -80,12 +80,13 @@ async function beat({ client: { http, path }, position, sink }: Link, stream: St
     await sink.flushed()
     try {
       const timeout = Math.max(1, Math.min(interval * 1.5, answeredAt + 3 * interval - sentAt))
-      const { cursor } = await http.json('POST', `${path}/connection/beat`, beatAnswer, {
+      const answer = await http.json('POST', `${path}/connection/beat`, beatAnswer, {
         json,
         timeout,
         signal: stream.signal,
       })
       answeredAt = http.clock.monotonic()
+      const cursor = answer?.cursor
       written = cursor && cursor > (position.cursor ?? 0) ? { cursor, seen: position.cursor } : undefined
     } catch (error) {
       if (!(error instanceof SwitchError) || error.code === 'unauthorized' || error.code === 'taken_over') throw error

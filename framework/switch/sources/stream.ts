@@ -12,7 +12,7 @@ const place = optional(z.number(), 'resuming the stream where it stopped; histor
 const connectionState = z.object({
   generation: z.number().nullish(),
   cursor: place,
-  position: optional(z.record(z.string(), z.number()), 'resuming the stream where it stopped; history fills in'),
+  position: optional(z.record(z.string(), z.unknown()), 'resuming the stream where it stopped; history fills in'),
   protocol: optional(z.number(), "the connection's protocol revision"),
   heartbeat_interval_seconds: optional(z.number().positive(), "the server's own pace for heartbeats"),
 })

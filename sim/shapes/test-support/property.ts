@@ -12,7 +12,7 @@ const lastStep = (field) => /(\w+)(\.\[\])*$/.exec(field.split(': ')[1])?.[1] ??
 /**
  * Changes one field of one kind of answer at a time, and plays `run` against that server. A new field changes
  * nothing. One that is not `needed` costs at most a warning and the outcomes in `degrades`. A needed one may stop
- * more, but is then named. SHAPE_SEED picks other cases.
+ * more, but is then named. Without `numRuns` every case is tried; with it, SHAPE_SEED picks which.
  */
 export async function checkShapes(run, { needed, degrades = [], numRuns }) {
   const clean = await run()
@@ -33,14 +33,18 @@ export async function checkShapes(run, { needed, degrades = [], numRuns }) {
     if (missing.length + errors.length === 0) return
     const operation = /(\w+):/.exec(field)[1]
     const name = lastStep(field)
-    const named = new RegExp(`${operation}.* from Switch (\\d|\\(version not).*(${name}\\W*\`|the whole answer)`)
+    const named = new RegExp(`(${operation}|an event).* from Switch (\\d|\\(version not).*(${name}\\W*\`|the whole answer)`)
     // Null is a true answer for some fields, such as a command's body in history.
     const said = [...errors.map(({ message }) => message), ...warnings]
     if (change !== 'null' || said.length > 0) expect(said).toContainEqual(expect.stringMatching(named))
   }
 
   const cases = fields.flatMap((field) => Object.keys(CHANGES).map((change) => [field, change]))
-  const property = fc.asyncProperty(fc.constantFrom(...cases), ([field, change]) => check(field, change))
-  const options = numRuns ? { numRuns } : { numRuns: cases.length, examples: cases.map((it) => [it]) }
-  await fc.assert(property, { ...options, seed: Number(process.env.SHAPE_SEED ?? 1), endOnFailure: true })
+  if (numRuns) {
+    const property = fc.asyncProperty(fc.constantFrom(...cases), async (it) => void (await check(...it)))
+    return fc.assert(property, { numRuns, seed: Number(process.env.SHAPE_SEED ?? 1), endOnFailure: true })
+  }
+  const failures = []
+  for (const it of cases) await check(...it).catch((error) => failures.push(`${it.join(' ')}: ${error.message}`))
+  expect(failures).toEqual([])
 }
