@@ -60,7 +60,7 @@ export interface MessageContext extends ReplyingContext {
   readonly mentioned: boolean
   /** The room is a direct chat with this agent, where every message is addressed to it. */
   readonly direct: boolean
-  /** Whether the sender owns this agent. `undefined` unless Switch said: it does of live mentions, from 0.32. */
+  /** Whether the sender owns this agent. `undefined` unless Switch said, which the newest servers do of live mentions. */
   readonly fromOwner: boolean | undefined
   /** Why Switch addressed a message to this agent although it names nobody. */
   readonly routed: RoutingReason | undefined

@@ -103,7 +103,7 @@ export function causeIn(words: string): [SwitchErrorCode, string] | undefined {
 
 function causeOf(status: number, serverCode: unknown, said: string): [SwitchErrorCode, string] {
   if (serverCode === 'taken_over') return ['taken_over', TAKEN_OVER_FIX]
-  if (status === 429 && /\bbudget\b/i.test(said)) {
+  if (status === 429 && /reached its budget/.test(said)) {
     return ['over_budget', "Have the workspace's admin raise the budget, or wait for its next period."]
   }
   const otherwise: [SwitchErrorCode, string] =
