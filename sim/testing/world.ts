@@ -14,6 +14,8 @@ import { AgentUnderTest, type Habitat, type TestAgent } from './test-agent.ts'
 export interface WorldOptions {
   /** Which generation of Switch the stand-in imitates: 0.19. */
   dialect?: Dialect
+  /** With the newest dialect: adds what upstream has written since that release. */
+  unreleased?: boolean
   /** The same seed gives the same run. */
   seed?: number
   /** When the virtual clock starts: Monday 5 January 2026, 12:00 UTC. */
@@ -73,10 +75,10 @@ export class TestWorld implements World, Habitat {
   readonly #agents: AgentUnderTest[] = []
   readonly #members = new Map<string, Set<string>>()
 
-  constructor({ dialect = '0.19', seed = 1, now }: WorldOptions) {
+  constructor({ dialect = '0.19', unreleased, seed = 1, now }: WorldOptions) {
     this.clock = new VirtualClock(now === undefined ? undefined : new Date(now).getTime())
     this.random = seededRandom(seed)
-    this.standIn = new StandIn({ dialect, clock: this.clock, random: this.random })
+    this.standIn = new StandIn({ dialect, unreleased, clock: this.clock, random: this.random })
   }
 
   get switch(): StandIn {
