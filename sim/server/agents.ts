@@ -2,6 +2,7 @@ import { ownerOnly } from './addressing.ts'
 import { closeConnection } from './connections.ts'
 import { Feed } from './feed.ts'
 import type { Agent, Profile, User } from './model.ts'
+import { checkNotReserved, displayNameFrom, iconUrlFrom } from './names.ts'
 import { forbidden, Refusal } from './wire.ts'
 import type { World } from './world.ts'
 
@@ -11,6 +12,7 @@ export interface Registration {
   connector_type: string
   integration_profile: Profile
   display_name?: string | null
+  icon_url?: string | null
   overwrite?: boolean
 }
 
@@ -44,7 +46,11 @@ export function register(world: World, owner: User, registration: Registration):
     const fix = 'Pass overwrite=True to re-register (rotates API key, replaces integration profile).'
     throw new Refusal(409, `Agent already exists: '${name}'. ${fix}`)
   }
-  const details = { description, connectorType, profile, displayName: registration.display_name ?? null }
+  checkNotReserved(world, 'Agent name', name)
+  const { displayNames, icons } = world.traits
+  const displayName = (displayNames && displayNameFrom(registration.display_name)) || (existing?.displayName ?? null)
+  const iconUrl = (icons && iconUrlFrom(registration.icon_url)) || (existing?.iconUrl ?? null)
+  const details = { description, connectorType, profile, displayName, iconUrl }
   const agent: Agent = existing
     ? Object.assign(existing, details)
     : {
@@ -73,6 +79,13 @@ export function deleteAgent(world: World, agent: Agent): void {
   for (const document of world.documents.values()) if (document.creator === agent) document.creator = undefined
   if (!world.traits.socket) return
   for (const connection of agent.connections.values()) closeConnection(connection, 'closed', 'the agent was deleted')
+}
+
+/** Connections made with the old key end. */
+export function rotateKey(world: World, agent: Agent): string {
+  world.revokeKeys(agent)
+  for (const connection of agent.connections.values()) closeConnection(connection, 'closed', 'the key was re-issued')
+  return world.issueKey(agent.owner, agent.name, agent).secret
 }
 
 export function managedBy(user: User, agent: Agent): Agent {

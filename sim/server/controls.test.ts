@@ -5,7 +5,7 @@ import { rawClient, setUp } from './test-support/client.ts'
 test('two people can share a name', () => {
   const { standIn, pat } = setUp('0.19')
   const twin = standIn.person('pat', { id: 'U2' })
-  expect(pat.id).toMatch(/^@switch-slack-[0-9a-f-]{36}-pat:localhost$/)
+  expect(pat.id).toMatch(/^@switch-mattermost-[0-9a-f-]{36}-pat:localhost$/)
   expect([twin.id === pat.id, standIn.person('pat').id === pat.id]).toEqual([false, true])
 })
 

@@ -13,12 +13,16 @@ const V0_9 = {
   retainEvents: Number.POSITIVE_INFINITY,
   /** How long a message that is not addressed to the reader is held back. */
   settleMs: 0,
+  /** What `sender_role` calls the person who runs the workspace. */
+  highestRole: 'owner',
 
   /** Messages and documents pass through a Matrix homeserver, with its sizes, delays and losses. */
   homeserver: true,
   tasks: true,
   moderationRoutes: true,
   userRoutes: true,
+  /** An automatic "I'm offline" goes in the thread of the message that drew it. */
+  threadedAwayReplies: true,
 
   /** Connections and numbered events, with `/ops` and `/version`. */
   connections: false,
@@ -43,6 +47,8 @@ const V0_9 = {
   reservedMentions: false,
   /** Budgets and redaction. */
   guardrails: false,
+  /** A message can address an agent without naming it. */
+  followUps: false,
 
   /** Validation faults lose their input, and a malformed time gives 400. */
   tidyErrors: false,
@@ -59,7 +65,7 @@ const V0_9 = {
   retry: false,
   /** A chat app's edits and deletions change history. */
   mirrorsEdits: false,
-  /** The gateway checks `Origin`, limits concurrent requests and rotates keys. */
+  /** The gateway checks `Origin`, and can rotate a key. */
   guardedGateway: false,
   consoleChats: false,
 
@@ -85,6 +91,7 @@ const V0_19: Traits = {
   sse: true,
   ownerRules: true,
   icons: true,
+  threadedAwayReplies: false,
 }
 
 const V0_31: Traits = {
@@ -105,6 +112,8 @@ const V0_31: Traits = {
   senderFacts: true,
   reservedMentions: true,
   guardrails: true,
+  followUps: true,
+  threadedAwayReplies: true,
 }
 
 const V0_32: Traits = {
@@ -114,6 +123,7 @@ const V0_32: Traits = {
   heartbeatMs: 10_000,
   lapseMs: 30_000,
   settleMs: 0,
+  highestRole: 'admin',
   moderationRoutes: false,
   userRoutes: false,
   sse: false,

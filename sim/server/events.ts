@@ -1,13 +1,23 @@
-import type { Agent, AgentEvent, Entry, Room } from './model.ts'
+import type { Agent, AgentEvent, Entry, Room, Routing } from './model.ts'
 import type { World } from './world.ts'
 
 export function envelope(room: Room, type: string, payload: AgentEvent['payload']): AgentEvent {
   return { type, room_id: room.id, bridge_id: room.bridge?.id ?? null, channel_type: room.channelType, payload }
 }
 
-export function messageEvent(world: World, room: Room, entry: Entry, reader: Agent, addressed: boolean): AgentEvent {
+/** Who the sender is to Switch is worked out only for a message that addresses the reader. */
+export function messageEvent(
+  { traits }: World,
+  room: Room,
+  entry: Entry,
+  reader: Agent,
+  addressed: boolean,
+  routing?: Routing,
+): AgentEvent {
   const { from } = entry
-  const payload: AgentEvent['payload'] = {
+  const user = addressed && from.kind === 'person' ? from.user : undefined
+  const isDecided = routing === 'decided' || routing === 'fallback'
+  return envelope(room, 'message', {
     addressed,
     sender: from.sender,
     sender_name: from.name,
@@ -16,12 +26,28 @@ export function messageEvent(world: World, room: Room, entry: Entry, reader: Age
     timestamp: entry.timestamp,
     thread_id: entry.thread,
     attachments: entry.attachments,
-  }
-  if (world.traits.senderFacts) {
-    payload.sender_kind = from.kind === 'platform' ? 'platform' : null
-    payload.sender_role = addressed && from.kind === 'person' && from.user === reader.owner ? 'owner' : null
-    payload.on_behalf_of = null
-    payload.opening_message = null
-  }
-  return envelope(room, 'message', payload)
+    ...(traits.senderFacts && {
+      // It marks a template's kickoff or a scheduled message, and not Switch's notices.
+      sender_kind: null,
+      sender_role: user ? (user.role === 'admin' ? traits.highestRole : 'member') : null,
+      on_behalf_of: null,
+      opening_message: null,
+    }),
+    ...(traits.routingFacts && {
+      sender_owns_agent: user === reader.owner,
+      switch_notice: null,
+      routed: isDecided,
+      routed_reason: isDecided ? routing : null,
+      follow_up: isDecided ? null : (routing ?? null),
+    }),
+  })
+}
+
+export function membershipEvent(
+  room: Room,
+  { kind, from, timestamp, removedBy }: Entry,
+  listening: boolean,
+): AgentEvent {
+  const payload = { member: from.sender, member_name: from.name, timestamp, listening }
+  return envelope(room, kind, kind === 'room_leave' ? { ...payload, removed_by: removedBy ?? null } : payload)
 }

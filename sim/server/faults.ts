@@ -7,6 +7,7 @@ export const FAULT_KINDS = [
   'drop-ack',
   '429',
   '500',
+  '503',
   'burst-loss',
   'garbage',
   'half-open',

@@ -10,6 +10,7 @@ export interface Item {
   roomSeq: number
   notifiable: boolean
   addedAt: number
+  retracted?: boolean
 }
 
 /** `s` is the place in the agent's own events, and `r:<room id>` the place in a room. */
@@ -25,6 +26,8 @@ export class Feed {
   head: number
   /** The number of the newest event that is no longer kept. */
   dropped: number
+  /** The ids of the rooms that have had events dropped. */
+  readonly roomsWithLosses = new Set<string>()
   /** Where numbering began. */
   readonly base: number
   /** On 0.9, which has queues that reading empties: one for each room, and one of notifications. */
@@ -67,13 +70,18 @@ export class Feed {
     const items: Item[] = []
     for (let next = Math.max(seq, this.dropped) + 1; next <= this.head; next++)
       items.push(this.#items.get(next) as Item)
-    return items
+    return items.filter((item) => !item.retracted)
+  }
+
+  retract(matches: (event: AgentEvent) => boolean): void {
+    for (const item of this.#items.values()) if (matches(item.event)) item.retracted = true
   }
 
   /** Loses every event, as if retention had run out. */
   overflow(): void {
     this.queues.clear()
     this.tickets.clear()
+    for (const { room } of this.#items.values()) this.roomsWithLosses.add(room.id)
     this.#items.clear()
     this.dropped = this.head
   }
@@ -101,6 +109,9 @@ export class Feed {
   #trim(now: number): void {
     const { retainMs, retainEvents } = this.#traits
     const oldestIsStale = (): boolean => (this.#items.get(this.dropped + 1)?.addedAt ?? now) < now - retainMs
-    while (this.#items.size > retainEvents || oldestIsStale()) this.#items.delete(++this.dropped)
+    while (this.#items.size > retainEvents || oldestIsStale()) {
+      this.roomsWithLosses.add((this.#items.get(++this.dropped) as Item).room.id)
+      this.#items.delete(this.dropped)
+    }
   }
 }

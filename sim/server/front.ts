@@ -3,7 +3,7 @@ import type { FaultKind, FaultOptions } from './faults.ts'
 import { respond } from './routes/index.ts'
 import { Call } from './routes/route.ts'
 import { openStream } from './stream.ts'
-import { Throttle, tooManyRequests } from './throttle.ts'
+import { Throttle, tryLater } from './throttle.ts'
 import { type Channel, crashed, type HttpPeer, Refusal, type Reply, type SocketPeer, type WireRequest } from './wire.ts'
 import type { World } from './world.ts'
 
@@ -128,12 +128,15 @@ export class Front {
 
   #turnedAway(open: Open): Reply | undefined {
     const limited = this.#strike('429', open)
-    if (limited) return tooManyRequests(milliseconds(limited.delay ?? 1000))
+    if (limited) return tryLater(429, milliseconds(limited.delay ?? 1000))
+    const busy = this.#strike('503', open)
+    if (busy) return tryLater(503, milliseconds(busy.delay ?? 1000))
     return this.#strike('500', open) && crashed()
   }
 
   async #answer(call: Call): Promise<Reply> {
-    if (!this.#world.traits.throttle || call.bearer === undefined) return respond(call)
+    if (!this.#world.traits.throttle || call.bearer === undefined || !call.path.startsWith('/agents/'))
+      return respond(call)
     const key = `${call.bearer} ${call.request.method} ${call.path}`
     const throttled = this.#throttle.check(key)
     if (throttled) return throttled

@@ -9,11 +9,21 @@ export interface Window {
   before?: string | null
 }
 
+interface Page {
+  /** Newest first. */
+  found: Entry[]
+  truncated: boolean
+}
+
 interface Thread {
-  root: Entry
+  id: string
+  /** Unset if it has been deleted. */
+  root: Entry | undefined
   replies: Entry[]
   latest: number
 }
+
+const LARGEST_PAGE = 500
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/
 
@@ -53,8 +63,8 @@ function countLoggedBefore(log: Entry[], time: number): number {
   return low
 }
 
-/** Later releases seek to `before` and read back through at most 2,000 items, stopping at the first before `since`. */
-function pageBack(world: World, { log }: Room, window: Window): { found: Entry[]; truncated: boolean } {
+/** 0.19 seeks to `before` and reads back through at most 2,000 items, stopping at the first before `since`. */
+function pageBack({ log }: Room, window: Window): Page {
   const { limit, since, before } = parseWindow(window)
   const found: Entry[] = []
   let read = 0
@@ -63,10 +73,33 @@ function pageBack(world: World, { log }: Room, window: Window): { found: Entry[]
     if (entry.timestamp >= before) continue
     if (found.length >= limit || ++read > 2_000) return { found, truncated: true }
     if (entry.timestamp < since) break
-    const shown = entry.kind === 'command' ? !world.traits.homeserver : entry.kind !== 'hidden' && entry.body !== ''
-    if (shown) found.push(entry)
+    if (entry.kind !== 'command' && entry.kind !== 'hidden' && entry.body !== '') found.push(entry)
   }
   return { found, truncated: false }
+}
+
+/** Without a homeserver, `truncated` is exact. Each file counts towards the limit, though a post's files are one entry. */
+function storedPage({ log }: Room, window: Window): Page {
+  const { limit, since, before } = parseWindow(window)
+  const most = Math.max(1, Math.min(limit, LARGEST_PAGE))
+  const rows: Entry[] = []
+  for (let at = countLoggedBefore(log, before) - 1; at >= 0 && rows.length <= most; at--) {
+    const entry = log[at] as Entry
+    if (entry.timestamp < since) break
+    if (entry.kind !== 'hidden') rows.push(entry)
+  }
+  const page = rows.slice(0, most)
+  const oldestWhole = page.findLastIndex((entry) => !entry.isExtraFile)
+  return { found: page.filter((entry, at) => !entry.isExtraFile || at > oldestWhole), truncated: rows.length > most }
+}
+
+function pageOf({ traits }: World, room: Room, window: Window): Page {
+  if (!traits.connections) return { found: newestPage(room, window), truncated: false }
+  return traits.homeserver ? pageBack(room, window) : storedPage(room, window)
+}
+
+function elided(id: string): object {
+  return { id, kind: 'message', sender: null, sender_name: null, body: null, timestamp: null, elided: true }
 }
 
 /** Threads go by their latest timestamp; replies keep the room's order. */
@@ -74,7 +107,7 @@ function intoThreads(room: Room, newestFirst: Entry[]): Thread[] {
   const threads = new Map<string, Thread>()
   for (const entry of newestFirst) {
     const rootId = entry.thread ?? entry.id
-    const thread = threads.get(rootId) ?? { root: room.entries.get(rootId) ?? entry, replies: [], latest: 0 }
+    const thread = threads.get(rootId) ?? { id: rootId, root: room.entries.get(rootId), replies: [], latest: 0 }
     threads.set(rootId, thread)
     if (entry.thread) thread.replies.push(entry)
     thread.latest = Math.max(thread.latest, entry.timestamp)
@@ -84,21 +117,19 @@ function intoThreads(room: Room, newestFirst: Entry[]): Thread[] {
 }
 
 export function readContext(world: World, room: Room, window: Window): object {
-  const isOld = world.dialect === '0.9'
+  const isOld = !world.traits.connections
   const view = ({ id, kind, from, body, timestamp, attachments }: Entry): object => ({
     id,
-    kind: isOld ? undefined : kind === 'room_join' ? kind : 'message',
+    kind: isOld ? undefined : kind === 'command' ? 'message' : kind,
     sender: from.sender,
-    sender_name: from.name,
+    sender_name: kind === 'command' ? from.sender : from.name,
     body: kind === 'command' ? null : body,
     timestamp,
-    attachments: attachments.slice(0, 1),
+    attachments: world.traits.homeserver ? attachments.slice(0, 1) : attachments,
   })
-  const { found, truncated } = isOld
-    ? { found: newestPage(room, window), truncated: false }
-    : pageBack(world, room, window)
-  const threads = intoThreads(room, found).map(({ root, replies }) => ({
-    root: view(root),
+  const { found, truncated } = pageOf(world, room, window)
+  const threads = intoThreads(room, found).map(({ id, root, replies }) => ({
+    root: root ? view(root) : elided(id),
     replies: replies.map(view),
   }))
   if (isOld) return threads
@@ -108,10 +139,10 @@ export function readContext(world: World, room: Room, window: Window): object {
 
 /** The `/history` route: flat, without ids, and always empty on 0.9. */
 export function flatHistory(world: World, room: Room, window: Window): object {
-  if (world.dialect === '0.9') return { events: [], has_more: window.limit <= 0 }
-  const { found, truncated } = pageBack(world, room, window)
+  if (!world.traits.connections) return { events: [], has_more: window.limit <= 0 }
+  const { found, truncated } = pageOf(world, room, window)
   const events = intoThreads(room, found)
-    .flatMap(({ root, replies }) => [root, ...replies])
+    .flatMap(({ root, replies }) => (root ? [root, ...replies] : replies))
     .filter((entry) => entry.kind !== 'command')
     .map(({ from, body, timestamp }) => ({ sender: from.sender, sender_name: from.name, body, timestamp }))
   return { events: events.sort((a, b) => a.timestamp - b.timestamp), has_more: truncated }

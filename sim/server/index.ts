@@ -1,93 +1,41 @@
-import { type Clock, type Random, systemClock } from '../../framework/clock.ts'
-import { type Duration, milliseconds } from '../../framework/duration.ts'
-import { ConfigError } from '../../framework/errors.ts'
+import { type Clock, systemClock } from '../../framework/clock.ts'
+import { milliseconds } from '../../framework/duration.ts'
 import { ownerOnly } from './addressing.ts'
 import { plainProfile, register, serviceAccount } from './agents.ts'
-import { runCommand } from './commands.ts'
+import { chatAccount, consoleMember, newBridge } from './chat-app.ts'
+import {
+  findAgent,
+  findPersonsMessage,
+  findRoom,
+  impossible,
+  messageOf,
+  type Person,
+  type RoomOptions,
+  requireTrait,
+  type SayOptions,
+  type StandInMessage,
+  type StandInOptions,
+  unknown,
+} from './controls.ts'
 import { DIALECTS, type Dialect, NEWEST_DIALECT, RELEASES, UNRELEASED } from './dialect.ts'
 import { FAULT_KINDS, type FaultKind, type FaultOptions } from './faults.ts'
 import { Feed } from './feed.ts'
 import { Front, INCIDENTS, type Incident } from './front.ts'
-import type { Agent, Attachment, Entry, Human, Room, User } from './model.ts'
-import { storeUploads } from './posting.ts'
+import type { Agent, Entry, Human, Room, User } from './model.ts'
 import { holdersOf } from './presence.ts'
 import { roleNamed } from './roles.ts'
-import { admitPerson, createRoom, deleteRoom, invite, join, RoomSpec } from './rooms.ts'
-import { publish, threadRoot } from './timeline.ts'
+import { createRoom, deleteRoom, invite, join, RoomSpec } from './rooms.ts'
+import { deleteMessage, editMessage, say } from './speech.ts'
+import { admitPerson, announceLeave } from './timeline.ts'
 import { World } from './world.ts'
 
+export type { Person, RoleOptions, RoomOptions, SayOptions, StandInMessage, StandInOptions } from './controls.ts'
 export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions, NEWEST_DIALECT }
 
-export interface StandInOptions {
-  dialect: Dialect
-  /** Adds what upstream has written since its newest release. Only for the newest dialect. */
-  unreleased?: boolean
-  clock?: Clock
-  random?: Random
-  /** How long a role outlives its last renewal: 6s, as in Switch. A long simulation can stretch it. */
-  roleLapse?: Duration
-}
-
-export interface RoleOptions {
-  exclusive?: boolean
-  instructions?: string
-}
-
-export interface RoomOptions {
-  /** For an agent whose stored state already names the room. */
-  id?: string
-  name: string
-  agents: string[]
-  description?: string
-  instructions?: string
-  roles?: Record<string, RoleOptions> | (RoleOptions & { name: string })[]
-}
-
-export interface SayOptions {
-  thread?: string
-  files?: { name: string; data: string | Uint8Array; type?: string }[]
-}
-
-export interface Person {
-  /** The sender id that agents see. */
-  readonly id: string
-  readonly name: string
-  /** Joins the room if need be, and returns the message's id. Text that starts with `!` is a command. */
-  say(room: string, text: string, options?: SayOptions): string
-  join(room: string): void
-}
-
-export interface StandInMessage {
-  id: string
-  room: { id: string; name: string }
-  sender: string
-  senderName: string
-  body: string
-  /** The id of its thread's first message. */
-  thread: string | undefined
-  timestamp: number
-  attachments: Attachment[]
-  /** A greeting, notice or automatic answer that Switch wrote, perhaps in an agent's name. */
-  byServer: boolean
-}
-
-function messageOf(room: Room, { id, from, body, thread, timestamp, attachments, byServer }: Entry): StandInMessage {
-  const author = { sender: from.sender, senderName: from.name }
-  return {
-    id,
-    room: { id: room.id, name: room.name },
-    ...author,
-    body,
-    thread: thread ?? undefined,
-    timestamp,
-    attachments,
-    byServer,
-  }
-}
-
-function unknown(what: string, name: string, known: readonly string[]): ConfigError {
-  const fix = known.length > 0 ? `Use one of: ${known.join(', ')}.` : 'Add it first.'
-  return new ConfigError('stand_in_unknown', `The stand-in has no ${what} "${name}".`, fix)
+/** Keeps `item` in the set until the returned function is called. */
+function holdIn<T>(set: Set<T>, item: T): () => void {
+  set.add(item)
+  return () => set.delete(item)
 }
 
 /** A stand-in for a Switch server. Serve it with `listen`, or call it directly with `inProcessNetwork`. */
@@ -101,13 +49,18 @@ export class StandIn {
   readonly front: Front
   readonly #world: World
   readonly #admin: User
-  readonly #chatAppId: string
 
-  constructor({ dialect, clock = systemClock, random = Math.random, roleLapse = '6s', unreleased }: StandInOptions) {
+  constructor({
+    dialect,
+    clock = systemClock,
+    random = Math.random,
+    roleLapse = '6s',
+    unreleased,
+    publicUrl,
+  }: StandInOptions) {
     if (!DIALECTS.includes(dialect)) throw unknown('dialect', dialect, DIALECTS)
     if (unreleased && dialect !== NEWEST_DIALECT) {
-      const problem = `The stand-in has no unreleased form of ${dialect}.`
-      throw new ConfigError('stand_in_unknown', problem, `Use the dialect ${NEWEST_DIALECT}.`)
+      throw impossible(`The stand-in has no unreleased form of ${dialect}.`, `Use the dialect ${NEWEST_DIALECT}.`)
     }
     const world = new World(
       dialect,
@@ -121,7 +74,8 @@ export class StandIn {
     this.gatewayLogin = { email: 'admin@stand-in.test', password: world.hex() }
     this.#world = world
     this.#admin = world.addUser({ ...this.gatewayLogin, name: 'Admin', role: 'admin' })
-    this.#chatAppId = world.uuid()
+    world.chatAppId = world.uuid()
+    world.publicOrigin = publicUrl && new URL(publicUrl).origin
     this.registrationToken = world.issueKey(
       world.traits.workspaces ? serviceAccount(world) : this.#admin,
       'registration',
@@ -148,12 +102,13 @@ export class StandIn {
     return { id: agent.id, apiKey }
   }
 
-  addRoom({ id, name, agents, description = '', instructions, roles = [] }: RoomOptions): { id: string } {
+  addRoom({ id, name, agents, description = '', instructions, roles = [], direct }: RoomOptions): { id: string } {
     const listed = Array.isArray(roles) ? roles : Object.entries(roles).map(([key, role]) => ({ ...role, name: key }))
     const spec = RoomSpec.parse({
       name,
       description,
       instructions,
+      channel_type: direct ? 'direct' : undefined,
       agent_names: agents.map((agent) => this.#agent(agent).name),
       roles: listed.map((role) => ({ ...role, instructions: role.instructions ?? '' })),
     })
@@ -162,9 +117,17 @@ export class StandIn {
 
   /** Connects a chat app. The first one is the server's default. */
   addBridge(name: string): { id: string } {
-    const { bridges } = this.#world
-    const id = bridges.length === 0 ? this.#chatAppId : this.#world.uuid()
-    bridges.push({ id, name, isDefault: bridges.length === 0 })
+    const bridge = newBridge(this.#world, name)
+    this.#world.bridges.push(bridge)
+    return { id: bridge.id }
+  }
+
+  /** Adds an empty workspace, so that a gateway login has to choose. The controls act on the first, "Default". */
+  addWorkspace(name: string): { id: string } {
+    const { dialect, traits, clock, random, roleLapseMs, workspaces } = this.#world
+    requireTrait(this.#world, 'workspaces', 'workspaces')
+    const id = this.#world.uuid()
+    workspaces.push({ id, name, world: new World(dialect, traits, clock, random, roleLapseMs) })
     return { id }
   }
 
@@ -174,22 +137,27 @@ export class StandIn {
     join(this.#world, this.#room(room), this.#agent(agent))
   }
 
-  /** Someone in the chat app, told apart by `id` (the name if unset). An `owner` is linked to the gateway's admin. */
-  person(name: string, options: { id?: string; owner?: boolean } = {}): Person {
+  /**
+   * Someone in the chat app, told apart by `id` (the name if unset), or with `console` someone in Switch Console.
+   * An `owner` is linked to the gateway's admin.
+   */
+  person(name: string, options: { id?: string; owner?: boolean; console?: boolean } = {}): Person {
     const world = this.#world
     const account = options.id ?? name
-    const sender = account.startsWith('@')
-      ? account
-      : `@switch-slack-${this.#chatAppId}-${account.toLowerCase()}:localhost`
-    const human: Human = world.people.get(sender) ?? { kind: 'person', id: world.uuid(), name, sender }
-    world.people.set(sender, Object.assign(human, { name }, options.owner && { user: this.#admin }))
+    const human = options.console
+      ? this.#consoleMember(name, account, options.owner)
+      : chatAccount(world, account, name)
+    if (options.owner) human.user = this.#admin
     return {
-      id: sender,
+      id: human.sender,
       name,
       join: (room) => admitPerson(world, this.#room(room), human),
       say: (room, text, sayOptions) => {
         admitPerson(world, this.#room(room), human)
-        return this.#say(human, this.#room(room), text, sayOptions)
+        return say(world, this.#room(room), human, text, sayOptions)
+      },
+      leave: (room) => {
+        if (this.#room(room).people.delete(human)) announceLeave(world, this.#room(room), human)
       },
     }
   }
@@ -197,7 +165,36 @@ export class StandIn {
   /** Posts in the name of an agent that is a member of the room, and returns the message's id. */
   sayAs(agent: string, room: string, text: string, options?: SayOptions): string {
     const from = this.#agent(agent)
-    return this.#say(from, this.#world.roomOf(from, this.#room(room).id), text, options)
+    return say(this.#world, this.#world.roomOf(from, this.#room(room).id), from, text, options)
+  }
+
+  /** A person edits their message in the chat app. From 0.32 history follows; before that Switch never learns of it. */
+  editMessage(room: string, id: string, text: string): void {
+    editMessage(this.#world, findPersonsMessage(this.#room(room), id), text)
+  }
+
+  /** As `editMessage`, for a deletion. */
+  deleteMessage(room: string, id: string): void {
+    deleteMessage(this.#world, this.#room(room), findPersonsMessage(this.#room(room), id))
+  }
+
+  /** Records that the agent's turn for a person's message failed, which `!retry @agent <id>` requires. */
+  failTurn(agent: string, room: string, id: string): void {
+    requireTrait(this.#world, 'retry', '!retry')
+    const entry = findPersonsMessage(this.#room(room), id)
+    entry.failedFor = (entry.failedFor ?? new Set()).add(this.#agent(agent))
+  }
+
+  /** Turns on a guardrail that rewrites each match in what is said. Returns a function that turns it off. */
+  redact(pattern: string | RegExp, replacement: string): () => void {
+    requireTrait(this.#world, 'guardrails', 'guardrails')
+    return holdIn(this.#world.redactions, { pattern, replacement })
+  }
+
+  /** Uses up an agent's budget, or the workspace's. Returns a function that renews it. */
+  spendBudget(agent?: string): () => void {
+    requireTrait(this.#world, 'guardrails', 'budgets')
+    return holdIn(this.#world.spentBudgets, { agent: agent === undefined ? undefined : this.#agent(agent) })
   }
 
   /** Every message of the room, oldest first. Joins and commands are not messages. */
@@ -205,14 +202,12 @@ export class StandIn {
     const found = this.#room(room)
     return found.log
       .filter((entry) => entry.kind === 'message' && !entry.isExtraFile)
-      .map((entry) => messageOf(found, entry))
+      .map((entry) => messageOf(this.#world, found, entry))
   }
 
   /** Calls back for each new message in any room. Returns a function that stops it. */
   onMessage(listener: (message: StandInMessage) => void): () => void {
-    const forward = (room: Room, entry: Entry): void => listener(messageOf(room, entry))
-    this.#world.listeners.add(forward)
-    return () => this.#world.listeners.delete(forward)
+    return holdIn(this.#world.listeners, (room: Room, entry: Entry) => listener(messageOf(this.#world, room, entry)))
   }
 
   /** The names of the agents whose lease on the role has not lapsed. */
@@ -241,6 +236,10 @@ export class StandIn {
   restart(): void {
     this.down()
     this.up()
+  }
+
+  archiveRoom(room: string): void {
+    this.#room(room).archivedAt = this.clock.now()
   }
 
   deleteRoom(room: string): void {
@@ -276,37 +275,19 @@ export class StandIn {
     if (incident === 'overflow') for (const each of agents) each.feed.overflow()
   }
 
-  #say(from: Agent | Human, room: Room, text: string, { thread: parent, files = [] }: SayOptions = {}): string {
+  #consoleMember(name: string, account: string, isOwner = false): Human {
     const world = this.#world
-    const thread = threadRoot(room, parent)
-    if (from.kind === 'person' && text.startsWith('!')) return runCommand(world, room, from, text, thread).id
-    const uploads = files.map(({ name, data, type = 'application/octet-stream' }) => {
-      return { filename: name, mimetype: type, data: Buffer.from(data) }
-    })
-    const attachments = uploads.length > 0 ? storeUploads(world, uploads) : undefined
-    return publish(world, room, { from, body: text || (files[0]?.name ?? ''), thread, attachments }).id
+    requireTrait(world, 'consoleChats', 'group chats in Switch Console')
+    const email = isOwner ? this.#admin.email : `${account}@console.stand-in.test`
+    const user = world.users.get(email) ?? world.addUser({ name, email, password: world.hex(), role: 'user' })
+    return consoleMember(world, user, name)
   }
 
   #agent(nameOrId: string): Agent {
-    const { agents } = this.#world
-    const agent = agents.get(nameOrId) ?? [...agents.values()].find(({ id }) => id === nameOrId)
-    if (!agent) throw unknown('agent', nameOrId, [...agents.keys()])
-    return agent
+    return findAgent(this.#world, nameOrId)
   }
 
   #room(nameOrId: string): Room {
-    const byId = this.#world.rooms.get(nameOrId)
-    if (byId) return byId
-    const rooms = [...this.#world.rooms.values()]
-    const [room, twin] = rooms.filter(({ name }) => name === nameOrId)
-    if (twin)
-      throw new ConfigError('stand_in_ambiguous', `Several rooms are named "${nameOrId}".`, "Use the room's id.")
-    if (!room)
-      throw unknown(
-        'room',
-        nameOrId,
-        rooms.map(({ name }) => name),
-      )
-    return room
+    return findRoom(this.#world, nameOrId)
   }
 }

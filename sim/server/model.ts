@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Connection } from './connections.ts'
 import type { Feed } from './feed.ts'
+import type { Workspace } from './world.ts'
 
 const commandLevel = z.enum(['unsupported', 'always', 'session_dependent']).default('unsupported')
 
@@ -41,6 +42,7 @@ export interface User {
   role: string
   /** It owns what the server's token registers, and nobody can log in as it. */
   isServiceAccount?: boolean
+  lastWorkspace?: Workspace
   createdAt: number
 }
 
@@ -59,6 +61,7 @@ export interface Agent {
   id: string
   name: string
   displayName: string | null
+  iconUrl: string | null
   sender: string
   description: string
   connectorType: string
@@ -73,6 +76,8 @@ export interface Agent {
   /** When it last polled or renewed, for one room or, under `null`, for all. */
   lastSeen: Map<Room | null, number>
   lease?: Lease
+  /** How many posts it could make at once, when it last posted. */
+  allowance?: { posts: number; at: number }
 }
 
 export interface Lease {
@@ -86,10 +91,12 @@ export interface Lease {
   placement: string | undefined
 }
 
-/** Someone in a chat app. */
+/** Someone in a chat app or in Switch Console. */
 export interface Human {
   kind: 'person'
   id: string
+  account: string
+  inConsole?: boolean
   name: string
   sender: string
   /** The gateway user that this chat account is linked to. */
@@ -112,10 +119,10 @@ export interface Attachment {
   msgtype: string
 }
 
-/** One item of a room's timeline. `hidden` items are Switch's own traffic: they only use up history's pages. */
+/** One item of a room's timeline. `hidden` items are Switch's own traffic, or deleted: no reader sees them. */
 export interface Entry {
   id: string
-  kind: 'message' | 'room_join' | 'command' | 'hidden'
+  kind: 'message' | 'room_join' | 'room_leave' | 'command' | 'hidden'
   /** Its place in the room, from 1. */
   seq: number
   from: Speaker
@@ -130,7 +137,16 @@ export interface Entry {
   isExtraFile?: boolean
   /** With stored events, the agents that must not read it as conversation: they have it as an event of their own, or lost it. */
   skippedBy?: Set<Agent>
+  /** It was sent to `everyone`. */
+  pagesRoom?: boolean
+  /** For a departure, the name of whoever removed the member. */
+  removedBy?: string
+  /** The agents whose turn for it failed, and so can be retried. */
+  failedFor?: Set<Agent>
 }
+
+/** Why a message that mentions nobody addresses an agent. */
+export type Routing = 'thread_follow_up' | 'channel_follow_up' | 'main_agent' | 'decided' | 'fallback'
 
 export interface Member {
   /** False between the invitation and the join. */
@@ -143,6 +159,8 @@ export interface Bridge {
   id: string
   name: string
   isDefault: boolean
+  /** It joins each room that it serves. */
+  client: Platform
 }
 
 export interface Document {

@@ -1,4 +1,4 @@
-import { messageEvent } from './events.ts'
+import { membershipEvent, messageEvent } from './events.ts'
 import type { Position } from './feed.ts'
 import type { Agent, AgentEvent, Room } from './model.ts'
 import type { World } from './world.ts'
@@ -28,8 +28,9 @@ export function readOn(world: World, reader: Reader, emit: Emit): void {
     const source = `r:${room.id}`
     for (let entry = room.log[position[source] ?? upTo]; entry && entry.seq <= upTo; entry = room.log[entry.seq]) {
       position[source] = entry.seq
-      if (entry.kind !== 'message' || entry.isExtraFile || entry.from === agent || entry.skippedBy?.has(agent)) continue
-      emit(messageEvent(world, room, entry, agent, false), source, entry.seq)
+      if (entry.isExtraFile || entry.from === agent || entry.skippedBy?.has(agent)) continue
+      if (entry.kind === 'message') emit(messageEvent(world, room, entry, agent, false), source, entry.seq)
+      else if (entry.kind.startsWith('room_')) emit(membershipEvent(room, entry, false), source, entry.seq)
     }
   }
   for (const item of agent.feed.after(position.s)) {

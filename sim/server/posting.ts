@@ -1,3 +1,4 @@
+import { admitPost, redacted } from './guardrails.ts'
 import type { Agent, Attachment, Room, Upload } from './model.ts'
 import { type Draft, publish, threadRoot } from './timeline.ts'
 import { Invalid } from './wire.ts'
@@ -21,6 +22,11 @@ export interface Poster {
   abandoned(): boolean
 }
 
+export interface Posted {
+  event_id: string
+  trust: { outcome: 'redacted'; delivered: string } | undefined
+}
+
 function checkSendable(world: World, room: Room, agent: Agent, body: string): void {
   const size = Buffer.byteLength(JSON.stringify(body)) - 2 + agent.name.length
   const tooLarge = world.traits.homeserver && size > LARGEST_MESSAGE
@@ -29,8 +35,9 @@ function checkSendable(world: World, room: Room, agent: Agent, body: string): vo
   }
 }
 
-/** Posts as an agent's request does: it takes a moment, and lands even if the client has left. Returns the id. */
-export async function post(world: World, room: Room, poster: Poster, content: Omit<Draft, 'from'>): Promise<string> {
+/** Posts as an agent's request does: it takes a moment, and lands even if the client has left. */
+export async function post(world: World, room: Room, poster: Poster, content: Omit<Draft, 'from'>): Promise<Posted> {
+  admitPost(world, room, poster.agent, content.body)
   const thread = threadRoot(room, content.thread)
   checkSendable(world, room, poster.agent, content.body)
   const now = world.clock.monotonic()
@@ -40,13 +47,18 @@ export async function post(world: World, room: Room, poster: Poster, content: Om
   await world.wait(waited)
   const crowd = Math.max(ahead + 1, room.postsInFlight--)
   if (poster.abandoned()) await world.wait(ABANDONED_POST_MS)
-  const draft: Draft = { ...content, from: poster.agent, thread }
+  const body = redacted(world, content.body)
+  const draft: Draft = { ...content, body, from: poster.agent, thread }
   if (crowd > 1 && world.traits.homeserver) {
     draft.backdate = Math.floor(world.random() * Math.min(waited, LONGEST_BACKDATE_MS))
     // Fitted to the measured losses: about a fifth with 25 in flight, and nearly half with 50.
     draft.lost = world.random() < (crowd - SAFE_IN_FLIGHT) / (crowd + 40)
   }
-  return publish(world, world.room(room.id), draft).id
+  const isReported = world.traits.trustReports && body !== content.body
+  return {
+    event_id: publish(world, world.room(room.id), draft).id,
+    trust: isReported ? { outcome: 'redacted', delivered: body } : undefined,
+  }
 }
 
 export function storeUploads(world: World, uploads: Upload[]): Attachment[] {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Agent, Lease, Role, Room } from './model.ts'
+import { checkNotReserved } from './names.ts'
 import { holdersOf, liveLease } from './presence.ts'
 import { notice } from './timeline.ts'
 import { Invalid, Uncaught } from './wire.ts'
@@ -18,7 +19,8 @@ export function roleNamed(room: Room, name: string): Role {
 
 export const sortedRoles = (room: Room): Role[] => [...room.roles.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
 
-export function defineRole(room: Room, role: Role): void {
+export function defineRole(world: World, room: Room, role: Role): void {
+  checkNotReserved(world, 'Role name', role.name)
   if (!/^\S+$/.test(role.name)) throw new Invalid('Role name must be non-empty and contain no whitespace')
   if (room.roles.has(role.name)) throw new Invalid(`Role '${role.name}' already exists in this room`)
   room.roles.set(role.name, role)

@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { greeting } from './addressing.ts'
 import { messageEvent } from './events.ts'
-import { type Agent, type Bridge, type Human, type Member, Role, type Room, type User } from './model.ts'
-import { announceJoin, notice } from './timeline.ts'
+import { type Agent, type Bridge, type Member, Role, type Room, type User } from './model.ts'
+import { checkAlias, checkNotReserved } from './names.ts'
+import { admitPerson, announceJoin, announceLeave, notice } from './timeline.ts'
 import { Invalid } from './wire.ts'
 import { ADMIN, RESOURCE_MANAGER, type World } from './world.ts'
 
@@ -24,8 +25,8 @@ export const RoomSpec = z.object({
   internal_only: z.boolean().default(false),
   admin_mode: z.boolean().default(false),
   instructions: text,
-  read_visibility: z.string().default('public'),
-  write_visibility: z.string().default('public'),
+  read_visibility: text,
+  write_visibility: text,
   roles: z.array(Role).nullish(),
   join_event_listeners: names,
   aliases: z.record(z.string(), z.string()).nullish(),
@@ -61,11 +62,34 @@ export function bridgeById(world: World, id: string): Bridge {
   return bridge
 }
 
+function access({ traits }: World, spec: RoomSpec): Pick<Room, 'channelType' | 'read_visibility' | 'write_visibility'> {
+  const channelType = spec.channel_type ?? (traits.closedRooms ? 'channel_private' : 'channel_public')
+  const mayBePublic = !traits.closedRooms || channelType === 'channel_public'
+  const read_visibility = spec.read_visibility ?? (mayBePublic ? 'public' : 'private')
+  const write_visibility = traits.closedRooms ? 'private' : (spec.write_visibility ?? 'public')
+  checkVisibility(read_visibility, write_visibility)
+  if (spec.channel_type && !mayBePublic && read_visibility === 'public') {
+    throw new Invalid('A private channel or direct chat cannot have a public room')
+  }
+  return { channelType, read_visibility, write_visibility }
+}
+
+function checkNames(world: World, { agent_names, roles, aliases }: RoomSpec): void {
+  const roleNames = roles?.map((role) => role.name) ?? []
+  for (const name of roleNames) checkNotReserved(world, 'Role name', name)
+  const taken = [...agent_names, ...roleNames]
+  for (const [name, alias] of Object.entries(aliases ?? {})) {
+    if (!agent_names.includes(name)) throw new Invalid(`Cannot alias '${name}': it is not an agent in this room.`)
+    checkAlias(world, alias, taken)
+    taken.push(alias)
+  }
+}
+
 /** Makes a room. Its first members have joined by the time that Switch answers. */
 export function createRoom(world: World, owner: User, spec: RoomSpec, id?: string): Room {
   const agents = world.agentsNamed([...new Set(spec.agent_names)])
-  const { name, description, read_visibility, write_visibility } = spec
-  checkVisibility(read_visibility, write_visibility)
+  const { name, description } = spec
+  checkNames(world, spec)
   const fallback = spec.internal_only ? undefined : world.bridges.find((bridge) => bridge.isDefault)
   const room: Room = {
     id: id ?? world.uuid(),
@@ -74,12 +98,10 @@ export function createRoom(world: World, owner: User, spec: RoomSpec, id?: strin
     name,
     description,
     instructions: spec.instructions ?? null,
-    channelType: spec.channel_type ?? 'channel_public',
+    ...access(world, spec),
     adminMode: spec.admin_mode,
     bridge: spec.bridge_id ? bridgeById(world, spec.bridge_id) : fallback,
     owner,
-    read_visibility,
-    write_visibility,
     readByParticipants: world.traits.pagedRooms,
     createdAt: world.clock.now(),
     archivedAt: null,
@@ -94,6 +116,7 @@ export function createRoom(world: World, owner: User, spec: RoomSpec, id?: strin
     busyUntil: Number.NEGATIVE_INFINITY,
   }
   world.rooms.set(room.id, room)
+  if (room.bridge) announceJoin(world, room, room.bridge.client)
   // A greeting takes longer than a join, so each comes after the next member has joined.
   for (const [index, agent] of agents.entries()) {
     const hearsJoins = spec.join_event_listeners?.includes(agent.name) ?? false
@@ -125,7 +148,9 @@ export function join(world: World, room: Room, agent: Agent): void {
 }
 
 function greet(world: World, room: Room, agent: Agent | undefined): void {
-  if (agent) notice(world, room, agent, greeting(world, agent.name))
+  if (!agent) return
+  const isDirect = room.channelType === 'direct'
+  notice(world, room, agent, isDirect ? `Hi! I'm ${agent.name} — how can I help?` : greeting(world, agent.name))
 }
 
 /** The agent is a member at once, but joins a moment later. */
@@ -144,16 +169,24 @@ export function memberNamed(world: World, room: Room, name: string): Member {
   return member
 }
 
-export function admitPerson(world: World, room: Room, person: Human): void {
-  if (room.people.has(person)) return
-  room.people.add(person)
-  announceJoin(world, room, person)
+export function removeAgent(world: World, room: Room, agent: Agent, removedBy: string): void {
+  if (!room.members.delete(agent)) return
+  if (world.traits.storedEvents) agent.feed.retract((event) => event.room_id === room.id)
+  announceLeave(world, room, agent, removedBy)
+}
+
+/** An empty alias clears it. */
+export function setAlias(world: World, room: Room, name: string, alias: string): void {
+  const member = memberNamed(world, room, name)
+  const others = [...room.members].flatMap(([agent, other]) => [agent.name, (other !== member && other.alias) || ''])
+  if (alias) checkAlias(world, alias, [...others, ...room.roles.keys()])
+  member.alias = alias || null
 }
 
 /** Returns the names that the chat app does not know. */
 export function addUsers(world: World, room: Room, userNames: string[]): string[] {
   if (!room.bridge) throw new Invalid(`Room ${room.id} is not bridged`)
-  const known = [...world.people.values()].filter((person) => userNames.includes(person.name))
+  const known = [...world.people.values()].filter((person) => !person.inConsole && userNames.includes(person.name))
   for (const person of known) admitPerson(world, room, person)
   return userNames.filter((name) => !known.some((person) => person.name === name))
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { rawClient, setUp } from './test-support/client.ts'
 
-// These follow upstream's documents for 0.32. No real server of that release has been recorded.
+// These follow upstream's source. No real server of 0.31 or 0.32 has been recorded.
 
 test('0.32 has no SSE, beats, tasks or moderation routes', async () => {
   const { ada } = setUp('0.32')
@@ -159,11 +159,14 @@ test('a role ends with the connection that took it', async () => {
   expect(standIn.roleHolders('den', 'lead')).toEqual([])
 })
 
-test('eight refusals on one path turn into 429, for twice as long each time', async () => {
+test('eight refusals on one path turn into 429, and then one more does for twice as long', async () => {
   const { ada, clock, den } = setUp('0.32')
   const post = (room_id: string) => clock.run(ada.call('POST /message', { room_id, content: 'x' }))
-  for (const seconds of [60, 120]) {
-    for (let tries = 0; tries < 8; tries++) expect((await post('gone')).status).toBe(404)
+  for (const [refusals, seconds] of [
+    [8, 60],
+    [1, 120],
+  ] as const) {
+    for (let tries = 0; tries < refusals; tries++) expect((await post('gone')).status).toBe(404)
     expect(await post(den)).toMatchObject({ status: 429, headers: { 'retry-after': String(seconds) } })
     await clock.advance(seconds * 1000)
   }
@@ -177,7 +180,7 @@ test('history needs no connection, and gives a command a null body', async () =>
   expect(body.result.threads).toMatchObject([{ root: { id, body: null }, replies: [{ sender_name: 'admin' }] }])
 })
 
-test('sender_kind marks only Switch itself', async () => {
+test('sender_kind is null even for a notice of Switch', async () => {
   const { ada, pat, standIn, clock } = setUp('0.32')
   const seen = ada.listen()
   await clock.advance(0)
@@ -185,5 +188,5 @@ test('sender_kind marks only Switch itself', async () => {
   standIn.sayAs('bob', 'den', 'b')
   pat.say('den', '!c')
   await clock.advance('1s')
-  expect(seen.of('message').map(({ data }) => data.payload.sender_kind)).toEqual([null, null, 'platform'])
+  expect(seen.of('message').map(({ data }) => data.payload.sender_kind)).toEqual([null, null, null])
 })

@@ -166,12 +166,16 @@ class Stream implements Outlet {
     channel.onText = (text) => this.#receive(text)
     this.#feed.waiters.add(this.#deliver)
     this.#tickLater()
-    placeRooms(this.world, this.#reader)
+    const rooms = placeRooms(this.world, this.#reader)
     this.frame('connection_state', this.#state())
     if (ticketLost) this.#gap(Number(this.query.start_from), position.s, 'where you left off is no longer known')
     else if (position.s > this.#feed.head) this.#gap(this.#feed.head, this.#feed.head, 'the server restarted')
     else if (position.s > 0 && position.s < this.#feed.base)
       this.#gap(position.s, this.#feed.base, 'the server restarted')
+    const overshot = rooms.filter(({ id, log }) => (position[`r:${id}`] ?? 0) > log.length)
+    for (const { id, log } of overshot) position[`r:${id}`] = log.length
+    const ids = overshot.map(({ id }) => id)
+    if (ids.length > 0) this.#gap(position.s, position.s, 'these rooms no longer reach where you left off', ids)
     this.#deliver()
   }
 
@@ -224,9 +228,11 @@ class Stream implements Outlet {
       this.frame('subscription_changed', { rooms, reason: 'subscription updated' })
     }
     const { s } = this.#reader.position
-    const { dropped, base } = this.#feed
+    const { dropped, base, roomsWithLosses } = this.#feed
     if (dropped > base && s < dropped) {
-      this.#gap(this.#hasPositions ? s : dropped, dropped, 'events older than the retention window were dropped')
+      this.#gap(this.#hasPositions ? s : dropped, dropped, 'events older than the retention window were dropped', [
+        ...roomsWithLosses,
+      ])
     }
     if (connection.scope === 'all' || rooms.length > 0) readOn(this.world, this.#reader, this.#emit)
   }
@@ -234,17 +240,24 @@ class Stream implements Outlet {
   readonly #emit: Emit = (event, source, seq) => {
     const sequence = this.#usesTickets ? this.#ticket() : source === 's' ? seq : undefined
     const position = (this.query.protocol ?? 0) >= 9 && this.#hasPositions ? { [source]: seq } : undefined
-    const missed = this.#hasPositions && event.payload.addressed ? { count: 0, reason: null } : undefined
+    const missed =
+      this.#hasPositions && (event.payload.addressed || event.payload.listening)
+        ? { count: 0, reason: null }
+        : undefined
     this.frame(event.type, { ...event, sequence, position, missed }, sequence)
   }
 
-  #gap(from: number, resumeAfter: number, cause: string): void {
+  #gap(from: number, resumeAfter: number, cause: string, rooms?: string[]): void {
     const { position } = this.#reader
     position.s = resumeAfter
     this.frame('gap', {
       from_sequence: from,
       resumed_at: this.#usesTickets ? this.#ticket() : resumeAfter,
-      ...(this.#hasPositions && { resumed_position: position, rooms: roomIds(this.connection), all_rooms: true }),
+      ...(this.#hasPositions && {
+        resumed_position: position,
+        rooms: rooms ?? roomIds(this.connection),
+        all_rooms: !rooms,
+      }),
       reason: `${cause}; ${REREAD}`,
     })
   }

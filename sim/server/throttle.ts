@@ -9,16 +9,18 @@ const LONGEST_BLOCK_MS = 900_000
 
 interface Record {
   status: number
-  times: number[]
+  count: number
+  firstAt: number
+  blockMs: number
   blockedUntil: number
-  nextBlockMs: number
 }
 
-export function tooManyRequests(ms: number): Reply {
-  return json({ detail: 'Too many requests; retry later' }, 429, { 'retry-after': String(Math.ceil(ms / 1000)) })
+export function tryLater(status: 429 | 503, ms: number): Reply {
+  const detail = status === 429 ? 'Too many requests; retry later' : 'Switch is busy right now. Try again in a moment.'
+  return json({ detail }, status, { 'retry-after': String(Math.ceil(ms / 1000)) })
 }
 
-/** A refusal that is repeated for one token, method and path turns into 429. */
+/** A refusal that is repeated for one token, method and path turns into 429. After that, one more is enough. */
 export class Throttle {
   readonly #records = new Map<string, Record>()
   readonly #clock: Clock
@@ -29,7 +31,7 @@ export class Throttle {
 
   check(key: string): Reply | undefined {
     const left = (this.#records.get(key)?.blockedUntil ?? 0) - this.#clock.now()
-    return left > 0 ? tooManyRequests(left) : undefined
+    return left > 0 ? tryLater(429, left) : undefined
   }
 
   count(key: string, status: number): void {
@@ -39,13 +41,11 @@ export class Throttle {
     }
     const now = this.#clock.now()
     const known = this.#records.get(key)
-    const record =
-      known?.status === status ? known : { status, times: [], blockedUntil: 0, nextBlockMs: FIRST_BLOCK_MS }
+    const goesOn = known && (known.blockMs > 0 || (known.status === status && now - known.firstAt <= WINDOW_MS))
+    const record = goesOn ? known : { status, count: 0, firstAt: now, blockMs: 0, blockedUntil: 0 }
     this.#records.set(key, record)
-    record.times = [...record.times.filter((time) => now - time < WINDOW_MS), now]
-    if (record.times.length < MOST_REFUSALS) return
-    record.times = []
-    record.blockedUntil = now + record.nextBlockMs
-    record.nextBlockMs = Math.min(record.nextBlockMs * 2, LONGEST_BLOCK_MS)
+    if (++record.count < MOST_REFUSALS) return
+    record.blockMs = Math.min(record.blockMs * 2 || FIRST_BLOCK_MS, LONGEST_BLOCK_MS)
+    record.blockedUntil = now + record.blockMs
   }
 }

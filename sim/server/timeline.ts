@@ -1,6 +1,8 @@
 import { admits, awayText, isMentioned, refusalText, warnings } from './addressing.ts'
-import { envelope, messageEvent } from './events.ts'
-import type { Agent, Attachment, Entry, Room, Speaker } from './model.ts'
+import { adminBot } from './chat-app.ts'
+import { membershipEvent, messageEvent } from './events.ts'
+import { budgetRefusal, isReadOnly } from './guardrails.ts'
+import type { Agent, Attachment, Entry, Human, Room, Routing, Speaker } from './model.ts'
 import { statusOf } from './presence.ts'
 import { Invalid } from './wire.ts'
 import { ADMIN, type World } from './world.ts'
@@ -18,6 +20,8 @@ export interface Draft {
   lost?: boolean
   /** How much older its timestamp is than its place in the timeline suggests. */
   backdate?: number
+  routed?: { to: Agent; as: Routing }
+  pagesRoom?: boolean
 }
 
 const NO_ATTACHMENTS: Attachment[] = []
@@ -37,6 +41,7 @@ export function append(world: World, room: Room, kind: Entry['kind'], draft: Dra
     timestamp: loggedAt - (draft.backdate ?? 0),
     loggedAt,
     byServer: draft.byServer ?? false,
+    pagesRoom: draft.pagesRoom,
   }
   room.log.push(entry)
   if (kind !== 'hidden') room.entries.set(entry.id, entry)
@@ -56,25 +61,33 @@ function listeningAgents(world: World, room: Room, except: Speaker): Agent[] {
   return [...room.members].flatMap(([agent, { joined }]) => (joined && agent !== except ? [agent] : []))
 }
 
+function keepFromConversation(entry: Entry, agent: Agent): void {
+  entry.skippedBy = (entry.skippedBy ?? new Set()).add(agent)
+}
+
 /** Gives one agent its event, and returns what Switch answers in that agent's name. */
 function deliver(world: World, room: Room, entry: Entry, agent: Agent, draft: Draft): Draft | undefined {
   const { from } = entry
   const lost = draft.lost || world.faults.strike('burst-loss', agent.name) !== undefined
   const isNotice = from.kind === 'platform' && world.traits.senderFacts
   const called = !lost && !isNotice && (room.channelType === 'direct' || isMentioned(world, room, agent, entry.body))
-  const addressed = called && admits(agent, from, room)
-  if (world.traits.storedEvents && (addressed || lost)) entry.skippedBy = (entry.skippedBy ?? new Set()).add(agent)
+  const routing = !lost && !called && draft.routed?.to === agent ? draft.routed.as : undefined
+  const isFor = called || routing !== undefined
+  const refusal = isFor && (admits(agent, from, room) ? budgetRefusal(world, agent) : refusalText(agent, from))
+  const addressed = isFor && !refusal
+  if (world.traits.storedEvents && (addressed || lost)) keepFromConversation(entry, agent)
   if (addressed || (!lost && !world.traits.storedEvents)) {
-    agent.feed.add(room, messageEvent(world, room, entry, agent, addressed))
+    agent.feed.add(room, messageEvent(world, room, entry, agent, addressed, routing))
   }
   if (!called || draft.autoReply) return undefined
   const answer = (text: string, thread: string | null): Draft => {
     return { from: agent, body: `@${from.name} ${text}`, thread, byServer: true, autoReply: true }
   }
-  if (!addressed) return answer(refusalText(agent, from), entry.thread ?? entry.id)
+  if (refusal) return answer(refusal, entry.thread ?? entry.id)
   const status = statusOf(world, agent, room)
   if (status === 'live' || entry.attachments.length > 0) return undefined
-  return answer(awayText(status), entry.thread ?? (world.dialect === '0.9' ? entry.id : null))
+  const isPreamble = status === 'dormant' && world.traits.connections
+  return answer(awayText(status), entry.thread ?? (world.traits.threadedAwayReplies && !isPreamble ? entry.id : null))
 }
 
 function settle(world: World, room: Room): void {
@@ -102,21 +115,38 @@ export function publish(world: World, room: Room, draft: Draft): Entry {
   }
   if (world.traits.storedEvents) settle(world, room)
   for (const listener of [...world.listeners]) listener(room, entry)
+  if (draft.from === ADMIN && room.bridge && room.channelType !== 'direct') admitPerson(world, room, adminBot(world))
   for (const answer of answers) publish(world, room, answer)
   return entry
 }
 
 export function notice(world: World, room: Room, from: Speaker, body: string, thread?: string): void {
-  publish(world, room, { from, body, thread, byServer: true })
+  if (from === ADMIN || !isReadOnly(world, room)) publish(world, room, { from, body, thread, byServer: true })
+}
+
+/** With stored events, an agent that does not listen for joins reads them as part of the conversation. */
+function announce(world: World, room: Room, entry: Entry): void {
+  const { storedEvents } = world.traits
+  for (const agent of listeningAgents(world, room, entry.from)) {
+    const listening = room.members.get(agent)?.hearsJoins ?? false
+    if (storedEvents && listening) keepFromConversation(entry, agent)
+    if (!storedEvents || listening) agent.feed.add(room, membershipEvent(room, entry, listening))
+  }
+  if (storedEvents) settle(world, room)
 }
 
 export function announceJoin(world: World, room: Room, who: Speaker): void {
-  const { timestamp } = append(world, room, 'room_join', { from: who, body: `${who.name} joined the room` })
-  for (const agent of listeningAgents(world, room, who)) {
-    const listening = room.members.get(agent)?.hearsJoins ?? false
-    agent.feed.add(
-      room,
-      envelope(room, 'room_join', { member: who.sender, member_name: who.name, timestamp, listening }),
-    )
-  }
+  announce(world, room, append(world, room, 'room_join', { from: who, body: `${who.name} joined the room` }))
+}
+
+export function announceLeave(world: World, room: Room, who: Speaker, removedBy?: string): void {
+  if (!world.traits.leaveEvents) return
+  const body = `${who.name} ${removedBy ? `was removed from the room by ${removedBy}` : 'left the room'}`
+  announce(world, room, Object.assign(append(world, room, 'room_leave', { from: who, body }), { removedBy }))
+}
+
+export function admitPerson(world: World, room: Room, person: Human): void {
+  if (room.people.has(person)) return
+  room.people.add(person)
+  announceJoin(world, room, person)
 }

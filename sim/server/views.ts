@@ -1,8 +1,9 @@
+import { CHAT_APP, chatPeople } from './chat-app.ts'
 import type { Agent, Role, Room, Rule } from './model.ts'
 import { holdersOf, liveLease, roleIn, sessionRoom, statusOf } from './presence.ts'
 import { sortedRoles } from './roles.ts'
 import { printedTime } from './wire.ts'
-import type { World } from './world.ts'
+import { may, type World } from './world.ts'
 
 // How agents and rooms look on the wire. A field that is `undefined` is one that this dialect lacks.
 
@@ -44,7 +45,7 @@ export function agentSummary(world: World, agent: Agent, reader?: Agent): object
     name: agent.name,
     display_name: displayNames ? agent.displayName : undefined,
     description: agent.description,
-    icon_url: icons ? null : undefined,
+    icon_url: icons ? agent.iconUrl : undefined,
     connector_type: agent.connectorType,
     connection_model: agent.profile.connection_model,
     tool_count: 0,
@@ -66,6 +67,8 @@ export function agentSummaries(world: World, reader?: Agent, keep: (agent: Agent
 }
 
 export function agentDetail(world: World, agent: Agent, reader?: Agent): object {
+  const isVisible = (room: Room): boolean =>
+    !reader || !world.traits.pagedRooms || room.members.has(reader) || may(reader.owner, 'read', room)
   return {
     ...agentSummary(world, agent, reader),
     ...(reader && world.traits.addressingSummary
@@ -75,13 +78,16 @@ export function agentDetail(world: World, agent: Agent, reader?: Agent): object 
     integration_profile: agent.profile,
     tools: [],
     models: [],
-    rooms: world.roomsOf(agent).map((room) => ({
-      room_id: room.id,
-      room_name: room.name,
-      archived: room.archivedAt !== null,
-      status: statusOf(world, agent, room),
-      room_role: roleIn(world, agent, room),
-    })),
+    rooms: world
+      .roomsOf(agent)
+      .filter(isVisible)
+      .map((room) => ({
+        room_id: room.id,
+        room_name: room.name,
+        archived: room.archivedAt !== null,
+        status: statusOf(world, agent, room),
+        room_role: roleIn(world, agent, room),
+      })),
     sessions: [...agent.lastSeen].map(([room, seenAt]) => ({
       room_id: room?.id ?? null,
       room_name: room?.name ?? null,
@@ -98,15 +104,16 @@ export interface Participant {
   name: string
   type: 'agent' | 'user'
   agent_type: string | null
-  can_delegate: boolean
-  can_accept: boolean
+  can_delegate?: boolean
+  can_accept?: boolean
   status: string | null
   room_role: string | null
   alias: string | null
 }
 
 export function participants(world: World, room: Room): Participant[] {
-  const blank = { agent_type: null, can_delegate: false, can_accept: false, status: null, room_role: null, alias: null }
+  const noTasks = world.traits.tasks && { can_delegate: false, can_accept: false }
+  const blank = { agent_type: null, ...noTasks, status: null, room_role: null, alias: null }
   const agents = [...room.members].map(
     ([agent, { alias }]): Participant => ({
       ...blank,
@@ -120,7 +127,7 @@ export function participants(world: World, room: Room): Participant[] {
       alias,
     }),
   )
-  return [...agents, ...[...room.people].map(({ id, name }): Participant => ({ ...blank, id, name, type: 'user' }))]
+  return [...agents, ...chatPeople(room).map(({ id, name }): Participant => ({ ...blank, id, name, type: 'user' }))]
 }
 
 export function roleView(world: World, room: Room, role: Role, reader: Agent): object {
@@ -131,8 +138,10 @@ export function roleView(world: World, room: Room, role: Role, reader: Agent): o
     name: role.name,
     exclusive: role.exclusive,
     held_by: holders.map((holder) => {
-      const placed = holder.connections.get(holder.lease?.session ?? '')?.rooms.has(room)
-      const at = placed ? room : sessionRoom(holder, holder.lease?.session)
+      const { session, placement } = holder.lease ?? {}
+      const connection = holder.connections.get(session ?? '')
+      const claimed = connection?.rooms.has(room) ? room : sessionRoom(holder, session)
+      const at = placement === undefined ? claimed : connection?.placements.get(placement)
       return { name: holder.name, present_here: at === room, session_room: at && at !== room ? at.name : null }
     }),
     assumable_by_me: !taken && (!mine || mine.role === role),
@@ -163,7 +172,9 @@ export function roomBasics(room: Room): object {
     bridge_display_name: room.bridge?.name ?? null,
     group_id: null,
     group_name: null,
-    connected_user_names: [...room.people].map((person) => person.name).sort(),
+    connected_user_names: chatPeople(room)
+      .map((person) => person.name)
+      .sort(),
     archived: room.archivedAt !== null,
   }
 }
@@ -207,10 +218,10 @@ export function resources(room: Room): object {
 export function bridgeList(world: World): object[] {
   return world.bridges.map(({ id, name, isDefault }) => ({
     id,
-    type: 'slack',
+    type: CHAT_APP,
     display_name: name,
     status: 'active',
     is_default: isDefault,
-    can_create_channels: world.dialect === '0.9' ? undefined : true,
+    can_create_channels: world.traits.connections ? true : undefined,
   }))
 }

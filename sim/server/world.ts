@@ -1,6 +1,7 @@
 import type { Clock, Random } from '../../framework/clock.ts'
 import type { Dialect, Traits } from './dialect.ts'
 import { Faults } from './faults.ts'
+import type { Redaction } from './guardrails.ts'
 import type { Agent, ApiKey, Bridge, Document, Entry, Human, Platform, Room, Task, Upload, User } from './model.ts'
 import { forbidden, Invalid } from './wire.ts'
 
@@ -12,10 +13,24 @@ export const RESOURCE_MANAGER: Platform = {
   sender: '@switch-resource-manager:localhost',
 }
 
-/** Everything that one stand-in server knows. */
+export interface Workspace {
+  id: string
+  name: string
+  world: World
+}
+
+export interface Login {
+  user: User
+  /** Unset until the user has chosen among several. */
+  workspace: Workspace | undefined
+  expiresAt: number
+}
+
+/** Everything that one stand-in server knows. A further workspace is a world of its own, reached through the first. */
 export class World {
   readonly users = new Map<string, User>()
-  readonly logins = new Map<string, { user: User; expiresAt: number }>()
+  readonly logins = new Map<string, Login>()
+  readonly workspaces: Workspace[] = [{ id: '00000000-0000-0000-0000-000000000000', name: 'Default', world: this }]
   /** By secret. */
   readonly keys = new Map<string, ApiKey>()
   /** By name. */
@@ -29,7 +44,13 @@ export class World {
   readonly media = new Map<string, Upload>()
   readonly mcpSessions = new Set<string>()
   readonly listeners = new Set<(room: Room, entry: Entry) => void>()
+  readonly redactions = new Set<Redaction>()
+  /** One with no agent covers the workspace. */
+  readonly spentBudgets = new Set<{ agent: Agent | undefined }>()
   readonly faults: Faults
+  /** The id of the default bridge, which people's sender ids hold. */
+  chatAppId = ''
+  publicOrigin: string | undefined
   running = true
   nextGeneration = 2 ** 33
   roomsMade = 0

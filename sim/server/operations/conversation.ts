@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { admits, isMentioned } from '../addressing.ts'
+import { chatPeople } from '../chat-app.ts'
 import { claim, claimOnly, evictionWarning, type Released, release } from '../connections.ts'
 import type { Traits } from '../dialect.ts'
 import * as documents from '../documents.ts'
@@ -46,12 +47,11 @@ function connect(caller: Caller, roomId: string): object {
     roles: rolePreviews(world, room, agent),
   }
   const released = bind(caller, room)
-  return { ...view, warning: world.dialect === '0.9' ? undefined : evictionWarning(released) }
+  return { ...view, warning: world.traits.connections ? evictionWarning(released) : undefined }
 }
 
 function checkTargets(room: Room, targets: string[], roles: string[]): void {
-  if (targets.length + roles.length === 0) throw new Invalid('at least one of target_names / target_roles is required')
-  const present = [...room.members.keys(), ...room.people].map(({ name }) => name).sort()
+  const present = [...room.members.keys(), ...chatPeople(room)].map(({ name }) => name).sort()
   const aliases = [...room.members.values()].map(({ alias }) => alias)
   const absent = targets.filter((name) => !present.includes(name) && !aliases.includes(name))
   if (absent.length > 0) {
@@ -60,6 +60,27 @@ function checkTargets(room: Room, targets: string[], roles: string[]): void {
   const undefinedRoles = roles.filter((name) => !room.roles.has(name))
   if (undefinedRoles.length > 0) throw new Invalid(`Roles not defined in room: ${undefinedRoles.join(', ')}.`)
 }
+
+const sendTargeted = operation(
+  { body: text, target_names: names, target_roles: names, thread_id: optionalText },
+  async (caller, { body, target_names, target_roles, thread_id: thread }) => {
+    const { world, agent } = caller
+    const room = connectedRoom(caller)
+    const [given, roles] = [target_names ?? [], target_roles ?? []]
+    if (given.length + roles.length === 0) throw new Invalid('at least one of target_names / target_roles is required')
+    const targets = given.filter((name) => !world.traits.reservedMentions || !/^@*everyone$/i.test(name))
+    const pagesRoom = targets.length < given.length
+    if (pagesRoom && typeof thread === 'string') throw new Invalid('A room-wide mention cannot go in a thread')
+    checkTargets(room, targets, roles)
+    const tags = [...(pagesRoom ? ['everyone'] : []), ...targets, ...roles].map((name) => `@${name}`).join(' ')
+    const statuses = [...room.members.keys()]
+      .filter((target) => isMentioned(world, room, target, tags))
+      .map((target) => [target.name, admits(target, agent, room) ? statusOf(world, target, room) : 'not_permitted'])
+    if (pagesRoom) statuses.push(['everyone', room.bridge ? 'sent' : 'no_bridge'])
+    const posted = await post(world, room, caller, { body: `${tags} ${body}`, thread, pagesRoom })
+    return { ...posted, target_statuses: Object.fromEntries(statuses) }
+  },
+)
 
 export function conversationOperations(traits: Traits): Operations {
   const window = { limit: z.number().int().default(50), since: optionalText, before: optionalText }
@@ -79,23 +100,10 @@ export function conversationOperations(traits: Traits): Operations {
         return { id, name, type, status, alias }
       }),
     ),
-    post_message: operation({ body: text, thread_id: optionalText }, async (caller, { body, thread_id: thread }) => ({
-      event_id: await post(caller.world, connectedRoom(caller), caller, { body, thread }),
-    })),
-    send_targeted_message: operation(
-      { body: text, target_names: names, target_roles: names, thread_id: optionalText },
-      async (caller, { body, target_names, target_roles, thread_id: thread }) => {
-        const { world, agent } = caller
-        const room = connectedRoom(caller)
-        checkTargets(room, target_names ?? [], target_roles ?? [])
-        const tags = [...(target_names ?? []), ...(target_roles ?? [])].map((name) => `@${name}`).join(' ')
-        const statuses = [...room.members.keys()]
-          .filter((target) => isMentioned(world, room, target, tags))
-          .map((target) => [target.name, admits(target, agent, room) ? statusOf(world, target, room) : 'not_permitted'])
-        const event_id = await post(world, room, caller, { body: `${tags} ${body}`, thread })
-        return { event_id, target_statuses: Object.fromEntries(statuses) }
-      },
+    post_message: operation({ body: text, thread_id: optionalText }, (caller, { body, thread_id: thread }) =>
+      post(caller.world, connectedRoom(caller), caller, { body, thread }),
     ),
+    send_targeted_message: sendTargeted,
     list_references: operation({}, (caller) => resources(connectedRoom(caller))),
     load_internal_documents: operation({ ids: z.array(text) }, (caller, { ids }) =>
       documents.loadDocuments(caller.world, connectedRoom(caller), caller.agent, ids),

@@ -1,6 +1,8 @@
 import { z } from 'zod'
+import { admits } from '../addressing.ts'
+import { consoleMember } from '../chat-app.ts'
 import type { Traits } from '../dialect.ts'
-import { checkInvitation } from '../invitations.ts'
+import { checkInvitation, checkRosterChange } from '../invitations.ts'
 import { type Agent, Role, type Room } from '../model.ts'
 import { assumeRole, defineRole, deleteRole, editRole, RoleEdit, releaseRole, roleNamed } from '../roles.ts'
 import {
@@ -13,8 +15,12 @@ import {
   memberNamed,
   RoomEdit,
   RoomSpec,
+  removeAgent,
+  setAlias,
 } from '../rooms.ts'
+import { admitPerson, announceJoin } from '../timeline.ts'
 import { agentDetail, agentSummaries, bridgeList, createdRoom, rolePreviews, roleView, roomDetail } from '../views.ts'
+import { forbidden, Invalid } from '../wire.ts'
 import { permitted, type World } from '../world.ts'
 import {
   type Caller,
@@ -33,7 +39,7 @@ const writable = ({ agent }: Caller, room: Room): Room => permitted(agent.owner,
 
 export function inviteByName(world: World, inviter: Agent, roomId: string, name: string): void {
   const room = world.room(roomId)
-  if (!world.traits.inviteChecks) permitted(inviter.owner, 'write', room)
+  if (!world.traits.inviteChecks) checkRosterChange(world, inviter, room)
   const targets = explained('Failed to invite agent', () => world.agentsNamed([name]))
   checkInvitation(world, inviter, targets, room)
   for (const agent of targets) invite(world, room, agent)
@@ -61,26 +67,51 @@ const updateRoom = operation(
     const { world, agent } = caller
     const room = writable(caller, world.roomOf(agent, input.room_id))
     editRoom(room, input)
-    for (const [name, alias] of Object.entries(input.aliases ?? {}))
-      memberNamed(world, room, name).alias = alias || null
+    for (const [name, alias] of Object.entries(input.aliases ?? {})) setAlias(world, room, name, alias)
     for (const [name, on] of Object.entries(input.join_event_listeners ?? {}))
       memberNamed(world, room, name).hearsJoins = on
     if (input.bridge_id) {
       room.bridge = bridgeById(world, input.bridge_id)
+      announceJoin(world, room, room.bridge.client)
       room.channelType = input.channel_type ?? room.channelType
     }
     return roomDetail(world, room, agent)
   },
 )
 
+function checkOwnerCanJoin({ owner }: Agent, { internal_only, bridge_id, channel_type }: RoomSpec): void {
+  if (!internal_only || bridge_id) throw new Invalid('include_owner needs internal_only=True and no bridge_id')
+  if (channel_type === 'direct')
+    throw new Invalid("include_owner makes a group room; it cannot be channel_type='direct'")
+  if (owner.isServiceAccount) throw new Invalid(`include_owner: your owner ${owner.name} cannot join`)
+}
+
+function create({ world, agent }: Caller, spec: RoomSpec & { include_owner?: boolean }): object {
+  if (spec.include_owner) checkOwnerCanJoin(agent, spec)
+  const room = explained('Failed to create room', () => {
+    checkInvitation(world, agent, world.agentsNamed(spec.agent_names))
+    return createRoom(world, agent.owner, spec)
+  })
+  if (spec.include_owner) admitPerson(world, room, consoleMember(world, agent.owner))
+  const caller_is_member = world.traits.workspaces ? room.members.has(agent) : undefined
+  return { ...createdRoom(world, room), caller_is_member }
+}
+
+/** The caller need not be in the room, but must be allowed to address the agent. */
+const removal = operation({ room_id: text, agent_name: text }, ({ world, agent }, { room_id, agent_name }) => {
+  const room = world.room(room_id)
+  const target = [...room.members.keys()].find(({ name }) => name === agent_name)
+  if (!target) throw new Invalid(`Failed to remove agent: ${agent_name} is not in this room`)
+  if (!admits(target, agent, room)) throw forbidden(`Not permitted to remove ${agent_name}: you may not address it`)
+  removeAgent(world, room, target, agent.name)
+  return { ok: true }
+})
+
 export function roomOperations(traits: Traits): Operations {
   return {
-    create_room: operation(RoomSpec.shape, ({ world, agent }, spec) => {
-      const targets = explained('Failed to create room', () => world.agentsNamed(spec.agent_names))
-      checkInvitation(world, agent, targets)
-      const room = explained('Failed to create room', () => createRoom(world, agent.owner, spec))
-      return { ...createdRoom(world, room), caller_is_member: traits.workspaces ? room.members.has(agent) : undefined }
-    }),
+    create_room: traits.consoleChats
+      ? operation({ ...RoomSpec.shape, include_owner: flag }, create)
+      : operation(RoomSpec.shape, create),
     get_room_detail: operation({ room_id: text }, ({ world, agent }, { room_id }) =>
       roomDetail(world, world.roomOf(agent, room_id), agent),
     ),
@@ -92,17 +123,12 @@ export function roomOperations(traits: Traits): Operations {
       return { ok: true }
     }),
     add_users_to_room: operation({ room_id: text, user_names: z.array(text) }, (caller, { room_id, user_names }) => {
-      const room = writable(caller, caller.world.room(room_id))
+      const room = caller.world.room(room_id)
+      checkRosterChange(caller.world, caller.agent, room)
       const unresolved = explained('Failed to add users', () => addUsers(caller.world, room, user_names))
       return { ok: unresolved.length === 0, added: user_names.filter((name) => !unresolved.includes(name)), unresolved }
     }),
-    ...(traits.workspaces && {
-      remove_agent_from_room: operation({ room_id: text, agent_name: text }, (caller, { room_id, agent_name }) => {
-        const room = writable(caller, caller.world.room(room_id))
-        for (const agent of caller.world.agentsNamed([agent_name])) room.members.delete(agent)
-        return { ok: true }
-      }),
-    }),
+    ...(traits.workspaces && { remove_agent_from_room: removal }),
     list_bridges: operation({}, ({ world }) => bridgeList(world)),
     list_agents: operation({ name_contains: optionalText, owner_name: optionalText }, ({ world, agent }, input) => {
       const needle = input.name_contains?.toLowerCase() ?? ''
@@ -126,7 +152,7 @@ export const roleOperations: Operations = {
     return { ...roleView(world, room, role, agent), instructions: role.instructions }
   }),
   define_role: operation(Role.shape, (caller, role) => {
-    defineRole(writable(caller, connectedRoom(caller)), role)
+    defineRole(caller.world, writable(caller, connectedRoom(caller)), role)
     return { status: 'defined', name: role.name }
   }),
   edit_role: operation({ name: text, ...RoleEdit.shape }, (caller, input) => {

@@ -17,12 +17,11 @@ const Registration = z.object({
   description: text,
   connector_type: text,
   integration_profile: Profile,
+  display_name: text.nullish(),
+  icon_url: text.nullish(),
   overwrite: z.boolean().default(false),
 })
-const LaterRegistration = Registration.extend({
-  integration_profile: ProfileWithoutTasks,
-  display_name: text.nullish(),
-})
+const LaterRegistration = Registration.extend({ integration_profile: ProfileWithoutTasks })
 const Update = z.object({ description: text.nullish(), integration_profile: Profile.nullish() })
 const LaterUpdate = Update.extend({ integration_profile: ProfileWithoutTasks.nullish() })
 const Message = z.object({ room_id: text, content: text })
@@ -55,7 +54,7 @@ function updateAgent(call: Call): Reply {
 
 async function upload(call: Call): Promise<Reply> {
   const { world } = call
-  const isOld = world.dialect === '0.9'
+  const isOld = !world.traits.connections
   const parts = parseMultipart(call.request)
   const field = (name: string): string | undefined => parts.find((part) => part.field === name)?.data.toString()
   const uploads = (isOld ? ['file'] : ['file', 'files']).flatMap((name) =>
@@ -68,10 +67,10 @@ async function upload(call: Call): Promise<Reply> {
   const [first] = attachments
   if (!first) throw new Invalid("no file provided (expected 'file' or 'files')")
   const body = field('caption')?.trim() ? (field('caption') as string) : first.filename
-  const event_id = await post(world, room, call, { body, attachments, thread: field('thread_id') })
+  const { event_id, trust } = await post(world, room, call, { body, attachments, thread: field('thread_id') })
   const start = (room.entries.get(event_id)?.seq ?? 0) - 1
   const each = attachments.map(({ mxc, filename }, index) => ({ event_id: room.log[start + index]?.id, mxc, filename }))
-  return json({ ok: true, event_id, mxc: first.mxc, attachments: isOld ? undefined : each })
+  return json({ ok: true, event_id, mxc: first.mxc, attachments: isOld ? undefined : each, trust })
 }
 
 function download(call: Call): Reply {
@@ -139,7 +138,8 @@ export const agentRoutes: Route[] = [
   route('POST /agents/:agent/message', async (call) => {
     const { world, agent } = call
     const { room_id, content } = call.body(Message)
-    return json({ ok: true, event_id: await post(world, world.roomOf(agent, room_id), call, { body: content }) })
+    const { event_id } = await post(world, world.roomOf(agent, room_id), call, { body: content })
+    return json({ ok: true, event_id })
   }),
   ...onlyWith(
     'connections',

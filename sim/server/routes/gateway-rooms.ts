@@ -1,16 +1,31 @@
 import { z } from 'zod'
+import { CHAT_APP, chatPeople } from '../chat-app.ts'
 import { checkInvitation } from '../invitations.ts'
 import { Role, type Room } from '../model.ts'
 import { holdersOf, statusOf } from '../presence.ts'
 import { defineRole, deleteRole, editRole, RoleEdit, sortedRoles } from '../roles.ts'
-import { addUsers, checkVisibility, createRoom, deleteRoom, editRoom, invite, RoomEdit, RoomSpec } from '../rooms.ts'
+import {
+  addUsers,
+  checkVisibility,
+  createRoom,
+  deleteRoom,
+  editRoom,
+  invite,
+  RoomEdit,
+  RoomSpec,
+  removeAgent,
+} from '../rooms.ts'
 import { channelId, roomBasics, transportIds } from '../views.ts'
 import { Invalid, json, ok, printedTime, Refusal, type Reply } from '../wire.ts'
 import { type Action, may, permitted, type World } from '../world.ts'
 import { type Call, type Route, route } from './route.ts'
 
 const ids = z.array(z.string())
-const NewRoom = RoomSpec.extend({ agent_names: ids.nullish(), agent_ids: ids.nullish() })
+/** Aliases and admin mode are dropped without a word. */
+const NewRoom = RoomSpec.omit({ aliases: true, admin_mode: true }).extend({
+  agent_names: ids.nullish(),
+  agent_ids: ids.nullish(),
+})
 const Edit = RoomEdit.extend({ read_visibility: z.string().nullish(), write_visibility: z.string().nullish() })
 const NewMembers = z.object({ agent_ids: ids, join_event_listeners: ids.nullish() })
 
@@ -24,8 +39,8 @@ function summary(room: Room): object {
   return {
     ...roomBasics(room),
     agent_count: room.members.size,
-    connected_user_count: room.people.size,
-    bridge_type: room.bridge ? 'slack' : null,
+    connected_user_count: chatPeople(room).length,
+    bridge_type: room.bridge ? CHAT_APP : null,
     external_channel_url: null,
     owner_id: room.owner.id,
     owner_name: room.owner.name,
@@ -43,9 +58,8 @@ function detail(world: World, room: Room): object {
   return {
     ...summary(room),
     ...transportIds(world, room),
-    // Switch fills in the owner only in the list.
-    owner_id: null,
-    owner_name: null,
+    // Before 0.31, Switch fills in the owner only in the list.
+    ...(!world.traits.workspaces && { owner_id: null, owner_name: null }),
     external_channel_id: channelId(room),
     instructions: room.instructions,
     protection_config: null,
@@ -75,7 +89,10 @@ function create(call: Call): Reply {
   if (!body.bridge_id && agent_names.length === 0) throw new Invalid('Internal rooms require at least one agent')
   if (body.bridge_id && !body.channel_type) throw new Invalid('Creating a new bridge channel requires channel_type')
   checkInvitation(world, user, world.agentsNamed(agent_names))
-  return json(detail(world, createRoom(world, user, { ...body, agent_names, join_event_listeners })), 201)
+  return json(
+    detail(world, createRoom(world, user, { ...body, admin_mode: false, agent_names, join_event_listeners })),
+    201,
+  )
 }
 
 /** A change to a room, answered with the room. */
@@ -108,9 +125,13 @@ export const gatewayRoomRoutes: Route[] = [
     return ok()
   }),
   change('PATCH /gateway/rooms/:room', (call, room) => {
+    const { traits } = call.world
     const edit = call.body(Edit)
+    if (traits.workspaces && (edit.read_visibility || edit.write_visibility) && !may(call.user, 'delete', room)) {
+      throw new Refusal(403, "Not authorized to change this room's access")
+    }
     const read_visibility = edit.read_visibility ?? room.read_visibility
-    const write_visibility = edit.write_visibility ?? room.write_visibility
+    const write_visibility = (!traits.closedRooms && edit.write_visibility) || room.write_visibility
     checkVisibility(read_visibility, write_visibility)
     editRoom(Object.assign(room, { read_visibility, write_visibility }), edit)
   }),
@@ -128,7 +149,7 @@ export const gatewayRoomRoutes: Route[] = [
     member.hearsJoins = call.body(z.object({ receives_join_events: z.boolean() })).receives_join_events
   }),
   change('DELETE /gateway/rooms/:room/agents/:agent', (call, room) =>
-    room.members.delete(call.world.agentById(call.param('agent'))),
+    removeAgent(call.world, room, call.world.agentById(call.param('agent')), call.user.name),
   ),
   change('POST /gateway/rooms/:room/users', (call, room) =>
     addUsers(call.world, room, call.body(z.object({ user_names: ids })).user_names),
@@ -138,7 +159,7 @@ export const gatewayRoomRoutes: Route[] = [
   ),
   change('POST /gateway/rooms/:room/unarchive', (_call, room) => Object.assign(room, { archivedAt: null })),
   route('GET /gateway/rooms/:room/roles', (call) => json(roles(call.world, roomFor(call, 'read')))),
-  changeRoles('POST /gateway/rooms/:room/roles', (call, room) => defineRole(room, call.body(Role))),
+  changeRoles('POST /gateway/rooms/:room/roles', (call, room) => defineRole(call.world, room, call.body(Role))),
   changeRoles('PATCH /gateway/rooms/:room/roles/:role', (call, room) =>
     editRole(room, call.param('role'), call.body(RoleEdit)),
   ),

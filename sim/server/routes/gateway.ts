@@ -1,45 +1,41 @@
 import { z } from 'zod'
 import { widens } from '../addressing.ts'
-import { deleteAgent, managedBy, plainProfile, register } from '../agents.ts'
+import { deleteAgent, managedBy, plainProfile, register, rotateKey } from '../agents.ts'
+import { CHAT_APP } from '../chat-app.ts'
 import { type Agent, type ApiKey, Rule, type User } from '../model.ts'
-import { agentDetail, agentSummaries } from '../views.ts'
+import { displayNameFrom, iconUrlFrom } from '../names.ts'
+import { agentDetail, agentSummaries, agentSummary } from '../views.ts'
 import { forbidden, Invalid, json, ok, printedTime, Refusal, type Reply } from '../wire.ts'
-import type { World } from '../world.ts'
 import { type Call, onlyWith, type Route, route } from './route.ts'
 
-const LOGIN_SECONDS = 86_400
-
 const text = z.string()
-const Login = z.object({ email: text, password: text })
-const NewUser = Login.extend({ name: text, role: text.default('user') })
 const Policy = z.object({ policy: z.object({ rules: z.array(Rule).default([]) }).nullish() })
-const OtherAgent = z.object({ name: text, description: text, overwrite: z.boolean().default(false) })
+const OtherAgent = z.object({
+  name: text,
+  description: text,
+  display_name: text.nullish(),
+  icon_url: text.nullish(),
+  overwrite: z.boolean().default(false),
+})
 
-function userView({ id, name, email, role, createdAt }: User): object {
-  return { id, name, email, role, created_at: printedTime(createdAt) }
+const managed = (call: Call): Agent => managedBy(call.user, call.world.agentById(call.param('agent')))
+
+/** A route that sets one field of an agent, and answers with the agent. */
+function setter(part: string, field: string, changes: (value: string | null) => Partial<Agent>): Route {
+  const schema = z.object({ [field]: text.nullable() })
+  return route(`PUT /gateway/agents/:agent/${part}`, (call) =>
+    json(agentSummary(call.world, Object.assign(managed(call), changes(call.body(schema)[field] ?? null)))),
+  )
 }
 
-function gatewayVersion({ traits }: World): object | undefined {
-  if (!traits.connections) return undefined
-  return { version: traits.version, contracts: { 'gateway-api': { speaks: 1, accepts: 1 } } }
+function described(description: string | null): Partial<Agent> {
+  if (!description?.trim()) throw new Refusal(400, 'description must not be blank')
+  return { description: description.trim() }
 }
 
-function login(call: Call): Reply {
-  const { world } = call
-  const { email, password } = call.body(Login)
-  const user = world.users.get(email)
-  if (!user || user.password !== password) throw new Refusal(401, 'Invalid email or password')
-  const token = world.hex()
-  world.logins.set(token, { user, expiresAt: world.clock.now() + LOGIN_SECONDS * 1000 })
-  const cookie = `switch_auth=${token}; HttpOnly; Max-Age=${LOGIN_SECONDS}; Path=/; SameSite=lax`
-  return json({ ...userView(user), server: gatewayVersion(world) }, 200, { 'set-cookie': cookie })
-}
-
-function addUser(call: Call): Reply {
-  if (call.user.role !== 'admin') throw forbidden('Admin access required')
-  const details = call.body(NewUser)
-  if (call.world.users.has(details.email)) throw new Refusal(409, 'Email already registered')
-  return json(userView(call.world.addUser(details)))
+function rotate(call: Call): Reply {
+  const agent = managed(call)
+  return json({ agent_id: agent.id, api_key: rotateKey(call.world, agent) })
 }
 
 function checkPolicy(user: User, agent: Agent, policy: Agent['policy']): void {
@@ -53,7 +49,7 @@ function checkPolicy(user: User, agent: Agent, policy: Agent['policy']): void {
 
 function setPolicy(call: Call): Reply {
   const { world, user } = call
-  const agent = managedBy(user, world.agentById(call.param('agent')))
+  const agent = managed(call)
   const policy = call.body(Policy).policy ?? null
   if (world.traits.inviteChecks) checkPolicy(user, agent, policy)
   agent.policy = policy
@@ -76,13 +72,6 @@ function ownKey(call: Call): ApiKey {
 }
 
 export const gatewayRoutes: Route[] = [
-  route('POST /gateway/auth/login', login),
-  route('GET /gateway/auth/me', ({ world, user }) => json({ ...userView(user), server: gatewayVersion(world) })),
-  ...onlyWith(
-    'connections',
-    route('GET /gateway/version', ({ world }) => json(gatewayVersion(world))),
-  ),
-  ...onlyWith('userRoutes', route('POST /gateway/users', addUser)),
   route('GET /gateway/agents', ({ world }) => json(agentSummaries(world))),
   route('POST /gateway/agents/register-other', (call) => {
     const { world, user } = call
@@ -94,6 +83,16 @@ export const gatewayRoutes: Route[] = [
     json(agentDetail(call.world, call.world.agentById(call.param('agent')))),
   ),
   route('PUT /gateway/agents/:agent/addressing-policy', setPolicy),
+  ...onlyWith(
+    'icons',
+    setter('icon', 'icon_url', (url) => ({ iconUrl: iconUrlFrom(url) })),
+  ),
+  ...onlyWith(
+    'displayNames',
+    setter('display-name', 'display_name', (name) => ({ displayName: displayNameFrom(name) })),
+    setter('description', 'description', described),
+  ),
+  ...onlyWith('guardedGateway', route('POST /gateway/agents/:agent/key/rotate', rotate)),
   route('DELETE /gateway/agents/by-name/:name', (call) => remove(call, call.world.agents.get(call.param('name')))),
   route('DELETE /gateway/agents/:agent', (call) => remove(call, call.world.agentById(call.param('agent')))),
   route('GET /gateway/api-keys', ({ world, user }) => {
@@ -123,7 +122,7 @@ export const gatewayRoutes: Route[] = [
     json(
       world.bridges.map((bridge) => ({
         bridge_id: bridge.id,
-        bridge_type: 'slack',
+        bridge_type: CHAT_APP,
         display_name: bridge.name,
         status: 'active',
         agent_greetings_enabled: true,

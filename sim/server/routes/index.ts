@@ -4,6 +4,7 @@ import { eventRoutes } from './events.ts'
 import { gatewayRoutes } from './gateway.ts'
 import { gatewayDocumentRoutes } from './gateway-documents.ts'
 import { gatewayRoomRoutes } from './gateway-rooms.ts'
+import { checkOrigin, checkWorkspace, gatewaySessionRoutes } from './gateway-session.ts'
 import { mcpRoutes } from './mcp.ts'
 import { retiredRoutes } from './retired.ts'
 import type { Call, Route } from './route.ts'
@@ -13,6 +14,7 @@ const ROUTES = [
   ...eventRoutes,
   ...agentRoutes,
   ...retiredRoutes,
+  ...gatewaySessionRoutes,
   ...gatewayRoutes,
   ...gatewayRoomRoutes,
   ...gatewayDocumentRoutes,
@@ -51,7 +53,8 @@ export async function respond(call: Call): Promise<Reply> {
   const route = findRoute(call)
   if (typeof route === 'number') return json({ detail: route === 404 ? 'Not Found' : 'Method Not Allowed' }, route)
   try {
-    identify(call)
+    if (call.path.startsWith('/gateway/')) checkOrigin(call)
+    if (identify(call) && call.path.startsWith('/gateway/')) checkWorkspace(call)
     return await route.handle(call)
   } catch (error) {
     if (error instanceof Invalid) return json({ detail: error.message }, route.invalid)

@@ -2,26 +2,34 @@ import type { z } from 'zod'
 import type { Trait } from '../dialect.ts'
 import type { Agent, ApiKey, User } from '../model.ts'
 import { forbidden, parseJson, Refusal, type Reply, validate, type WireRequest } from '../wire.ts'
-import type { World } from '../world.ts'
+import type { Login, World } from '../world.ts'
 
 /** One request on its way through the server. */
 export class Call {
   readonly path: string
   readonly query: Record<string, string>
   readonly key: ApiKey | undefined
+  readonly login: Login | undefined
+  /** The workspace that the key belongs to, or that the session has chosen. */
+  readonly world: World
   /** What the `:name` parts of the route matched. */
   params: Record<string, string> = {}
   /** The client has hung up. */
   gone = false
 
   constructor(
-    readonly world: World,
+    readonly server: World,
     readonly request: WireRequest,
   ) {
     const [, path, query] = /^(?:\w+:\/\/[^/]*)?([^?]*)\??(.*)$/s.exec(request.url) ?? []
     this.path = path || '/'
     this.query = query ? Object.fromEntries(new URLSearchParams(query)) : {}
-    this.key = world.keys.get(this.bearer ?? '')
+    const { bearer = '' } = this
+    const cookie = request.headers.cookie && /(?:^|; *)switch_auth=([^;]*)/.exec(request.headers.cookie)?.[1]
+    this.login = server.logins.get(cookie ?? '')
+    this.world =
+      (server.workspaces.find(({ world }) => world.keys.has(bearer)) ?? this.login?.workspace)?.world ?? server
+    this.key = this.world.keys.get(bearer)
   }
 
   get bearer(): string | undefined {
@@ -42,9 +50,7 @@ export class Call {
   }
 
   get user(): User {
-    const login = this.world.logins.get(
-      /(?:^|; *)switch_auth=([^;]*)/.exec(this.request.headers.cookie ?? '')?.[1] ?? '',
-    )
+    const { login } = this
     if (!login || login.expiresAt <= this.world.clock.now()) throw new Refusal(401, 'Not authenticated')
     return login.user
   }
