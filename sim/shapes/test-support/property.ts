@@ -11,10 +11,10 @@ const lastStep = (field) => /(\w+)(\.\[\])*$/.exec(field.split(': ')[1])?.[1] ??
 
 /**
  * Changes one field of one kind of answer at a time, and plays `run` against that server. A new field changes
- * nothing. One that is not `needed` costs at most a warning and the outcomes in `degrades`. A needed one may stop
+ * nothing. One that is not `needed` costs at most a warning and the outcomes in `degrades`. A needed one, or any if none are listed, may stop
  * more, but is then named. Without `numRuns` every case is tried; with it, SHAPE_SEED picks which.
  */
-export async function checkShapes(run, { needed, degrades = [], numRuns }) {
+export async function checkShapes(run, { needed = undefined, degrades = [], numRuns }) {
   const clean = await run()
   expect([clean.errors, clean.warnings]).toEqual([[], []])
   const fields = [...clean.fields].sort()
@@ -25,15 +25,17 @@ export async function checkShapes(run, { needed, degrades = [], numRuns }) {
     expect(outcome, 'nothing happens twice').toEqual([...new Set(outcome)])
     expect(warnings, 'nothing is said twice').toEqual([...new Set(warnings)])
     if (change === 'add') return expect([outcome, errors, warnings]).toEqual([clean.outcome, [], []])
-    if (!isNeeded(needed, field)) {
+    if (needed && !isNeeded(needed, field)) {
       const mayLose = degrades.flatMap(([pattern, ...lost]) => (pattern.test(field) ? lost : []))
       expect([errors, missing.filter((item) => !mayLose.includes(item))]).toEqual([[], []])
       return expect(warnings.filter((text) => text.includes('unknown shape')).length).toBeLessThanOrEqual(1)
     }
     if (missing.length + errors.length === 0) return
-    const operation = /(\w+):/.exec(field)[1]
+    const operation = /(\w+)(\/ID)?:/.exec(field)[1]
     const name = lastStep(field)
-    const named = new RegExp(`(${operation}|an event).* from Switch (\\d|\\(version not).*(${name}\\W*\`|the whole answer)`)
+    const named = new RegExp(
+      `(${operation}|an event).* from Switch (\\d|\\(version not).*(${name}\\W*\`|the whole answer)`,
+    )
     // Null is a true answer for some fields, such as a command's body in history.
     const said = [...errors.map(({ message }) => message), ...warnings]
     if (change !== 'null' || said.length > 0) expect(said).toContainEqual(expect.stringMatching(named))
