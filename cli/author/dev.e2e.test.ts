@@ -5,6 +5,7 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { folderWith, writeFiles } from '../../rooms/test-support/site.ts'
+import { NEWEST_DIALECT } from '../../sim/server/index.ts'
 import { packageDir } from '../package.ts'
 import { cli, eventually } from '../test-support/cli.ts'
 
@@ -55,6 +56,16 @@ test('piped lines are answered in turn, and neither the real server nor the real
   expect(stdout).toContain('Choose from: den, attic.')
   expect(stdout).toMatch(/on purpose\n.*bot\.ts:11/)
   expect([code, requests, readdirSync(cwd), readdirSync(tmp)]).toEqual([0, [], before, []])
+})
+
+test('"you" owns the agents, although the server\'s own token would give them to a service account', async () => {
+  const cwd = folderWith({
+    ...FILES,
+    'switch.rooms.yaml':
+      'version: 1\nagents:\n  bot: { plugin: ./bot.ts, addressing: owner }\nrooms:\n  den: { agents: [bot] }\n',
+  })
+  const { stdout } = await cli(['dev'], { cwd, input: '@bot count\n/as ada\n@bot count' })
+  expect(stdout).toMatch(/bot: first 1\n.*@ada I only take instructions from my owner/s)
 })
 
 test('a save reloads with the state kept, and a broken plugin or manifest is survived', async () => {
@@ -110,6 +121,7 @@ test('`new` starts a manifest, and changes nothing when it refuses', async () =>
   const snapshot = () => readdirSync(cwd).map((name) => [name, readFileSync(join(cwd, name), 'utf8')])
   const before = snapshot()
   expect(before.map(([name]) => name)).toContain('.gitignore')
+  expect(readFileSync(join(cwd, 'first.test.ts'), 'utf8')).toContain(`createWorld({ dialect: '${NEWEST_DIALECT}' })`)
   for (const [name, reason] of [
     ['mine', 'mine.test.ts is already there'],
     ['../Up', 'cannot name an agent'],

@@ -6,7 +6,7 @@ import { Home } from '../../rooms/home.ts'
 import type { Manifest } from '../../rooms/manifest/schema.ts'
 import { mapValues } from '../../rooms/manifest/tree.ts'
 import { type Folder, LOCAL_FILE, loadProject } from '../../rooms/project.ts'
-import { StandIn } from '../../sim/server/index.ts'
+import { NEWEST_DIALECT, StandIn } from '../../sim/server/index.ts'
 import { type Listener, listen } from '../../sim/server/listen.ts'
 import { locate } from '../plugins.ts'
 import { type ManifestFlags, openFolder } from '../project.ts'
@@ -28,6 +28,8 @@ export class Stage {
   #starting: Promise<unknown> | undefined
   #isClosed = false
   readonly #home: Home
+  /** The person's own, so that they own the agents. The server's token belongs to a service account. */
+  readonly #token: string
   /** The manifest's chat apps and external agents that the stand-in has been given. */
   readonly #made = new Set<string>()
 
@@ -37,13 +39,14 @@ export class Stage {
     private readonly screen: Screen,
     private readonly choice: ManifestFlags & { wanted?: string },
   ) {
+    this.#token = standIn.personalToken()
     this.#home = new Home(mkdtempSync(join(tmpdir(), 'switch-agents-dev-')), listener.url)
     // Also after a second Ctrl-C, which ends the process at once.
     process.once('exit', () => rmSync(this.#home.path, { recursive: true, force: true, maxRetries: 3 }))
   }
 
   static async open(screen: Screen, choice: Stage['choice']): Promise<Stage> {
-    const standIn = new StandIn({ dialect: '0.19' })
+    const standIn = new StandIn({ dialect: NEWEST_DIALECT })
     standIn.addBridge('terminal')
     return new Stage(standIn, await listen(standIn, { port: 0 }), screen, choice)
   }
@@ -109,7 +112,7 @@ export class Stage {
     if (this.#isClosed) return
     const keys = this.#home.credentials().agents
     const args = [...(cast.plugin ? [cast.plugin] : []), ...(hasManifest ? ['-f', folder.file] : [])]
-    const site = { server: this.url, token: this.standIn.registrationToken, home: this.#home.path }
+    const site = { server: this.url, token: this.#token, home: this.#home.path }
     this.agents = cast.agents.map((name) => new DevAgent(name, this.screen))
     // Not awaited: a plugin that hangs at its start must not hold up the save that mends it.
     this.#starting = Promise.all(
@@ -142,7 +145,7 @@ export class Stage {
       manifest: { agents: manifest.agents, rooms },
       server: this.url,
       home: this.#home,
-      secrets: { registrationToken: standIn.registrationToken, gateway: standIn.gatewayLogin },
+      secrets: { registrationToken: this.#token, gateway: standIn.gatewayLogin },
     })
     for (const failure of failures) this.screen.show('[bootstrap]', failure, 'yellow')
   }

@@ -1,3 +1,5 @@
+import { NEWEST_DIALECT } from '../../sim/server/dialect.ts'
+
 export const EMPTY_MANIFEST = `# yaml-language-server: $schema=./node_modules/switch-agents/switch.rooms.schema.json
 version: 1
 server: \${SWITCH_URL:-http://127.0.0.1:8000}
@@ -32,13 +34,13 @@ import { createWorld } from 'switch-agents/testing'
 import plugin from './${name}.ts'
 
 test('greets whoever mentions it', async () => {
-  const world = createWorld()
+  const world = createWorld({ dialect: '${NEWEST_DIALECT}' })
   await world.start(plugin)
   assert.deepEqual(await world.person('ada').say('@${name} hi'), ['Hello, ada!'])
 })
 
 test('keeps its total through a crash', async () => {
-  const world = createWorld()
+  const world = createWorld({ dialect: '${NEWEST_DIALECT}' })
   const agent = await world.start(plugin)
   const ada = world.person('ada')
   await ada.say('@${name} count 2')

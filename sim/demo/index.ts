@@ -4,7 +4,7 @@ import { ConfigError, hasCode, messageOf } from '../../framework/errors.ts'
 import { createLogger } from '../../framework/log.ts'
 import { listenOn } from '../../framework/web/listen.ts'
 import { WebServer } from '../../framework/web/server.ts'
-import { StandIn } from '../server/index.ts'
+import { NEWEST_DIALECT, StandIn } from '../server/index.ts'
 import { listen } from '../server/listen.ts'
 import { serveControl } from './control.ts'
 import { KeeperGroup } from './group.ts'
@@ -54,7 +54,7 @@ export async function runDemo({ packageDir, port, tell, signal }: DemoOptions): 
   const names = Object.keys(FRIENDS)
   for (let offset = 0; offset <= names.length; offset++) await checkFree(portOf(offset))
 
-  const standIn = new StandIn({ dialect: '0.19' })
+  const standIn = new StandIn({ dialect: NEWEST_DIALECT })
   const server = await listen(standIn, { port: 0 })
   const group = new KeeperGroup(packageDir, { server: server.url, hosts: { ...FRIENDS } })
   const closers = [server.close, () => group.close()]
