@@ -2,13 +2,13 @@ import { VirtualClock } from '../../clock.ts'
 import { inProcessNetwork } from '../../in-process.ts'
 import { seededRandom } from '../../random.ts'
 import { RELEASES } from '../dialect.ts'
-import { type Dialect, StandIn } from '../index.ts'
+import { type Dialect, StandIn, type StandInOptions } from '../index.ts'
 import { type Json, parseFrame } from './recording.ts'
 
 /** A stand-in on a virtual clock, with the agents `ada` and `bob` and the person `pat` in the room `den`. */
-export function setUp(dialect: Dialect, seed = 1) {
+export function setUp(dialect: Dialect, seed = 1, options: Partial<StandInOptions> = {}) {
   const clock = new VirtualClock()
-  const standIn = new StandIn({ dialect, clock, random: seededRandom(seed) })
+  const standIn = new StandIn({ dialect, clock, random: seededRandom(seed), ...options })
   const ada = rawClient(standIn, standIn.addAgent('ada'))
   const bob = rawClient(standIn, standIn.addAgent('bob'))
   const den = standIn.addRoom({ name: 'den', agents: ['ada', 'bob'], roles: { lead: { exclusive: true } } }).id
