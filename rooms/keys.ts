@@ -1,4 +1,5 @@
 import { ConfigError, hasCode, SwitchAgentsError } from '../framework/errors.ts'
+import { SwitchError } from '../framework/switch/refusals.ts'
 import { Access, type Connection, type Site } from './bootstrap/access.ts'
 import { GATEWAY_LOGIN } from './bootstrap/actors.ts'
 import { observe } from './bootstrap/observe.ts'
@@ -84,7 +85,8 @@ async function replaceKey(access: Access, state: ServerState, name: string): Pro
     try {
       return await access.storeKey(name, async () => ({ id: agent.id, apiKey: await gateway.rotateKey(agent.id) }))
     } catch (error) {
-      if (!hasCode(error, 'not_found') && !(state.hasToken && hasCode(error, 'forbidden'))) throw error
+      const hasNoRoute = error instanceof SwitchError && (error.status === 404 || error.status === 405)
+      if (!hasNoRoute && !(state.hasToken && hasCode(error, 'forbidden'))) throw error
     }
   }
   if (!state.hasToken) {
