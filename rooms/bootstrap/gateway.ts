@@ -103,10 +103,11 @@ export class Gateway implements Door {
     const room = await this.call('GET', `/rooms/${id}`, roomDetail)
     const nameOf = (agentId: string): string => [...this.#ids].find(([, known]) => known === agentId)?.[0] ?? agentId
     if (room.agent_ids.some((agentId) => nameOf(agentId) === agentId)) await this.agentIds()
+    const { read_visibility: read, write_visibility: write } = room
     return {
       ...commonDetail(room, room.agent_ids, nameOf),
       roles: new Map(room.roles.map(({ name, ...role }) => [name, role])),
-      visibility: room.read_visibility && { read: room.read_visibility, write: room.write_visibility },
+      visibility: read && write && { read, write },
     }
   }
 

@@ -117,6 +117,13 @@ function notKept(step: Step): string {
       : 'Check the spelling.'
     return `${step.user} is not in ${step.room}: Switch can add only someone whom it has seen in one of its channels. ${spelling} Then have them join the room's channel in the chat app, or add them to it there.`
   }
+  if (
+    step.action === 'update' &&
+    step.edits.visibility?.from === 'read public, write private' &&
+    step.changes.visibility?.write === 'public'
+  ) {
+    return `This Switch lets only its owner and admins change ${step.room}. Write "visibility: { read: public, write: private }".`
+  }
   const fields = step.adds ? '' : ` (${Object.keys(step.edits).join(', ')})`
   return `Switch accepted ${step.title}${fields} but does not show it. Check it in the gateway.`
 }

@@ -5,7 +5,18 @@ import type { Manifest, RoomSpec } from '../manifest/schema.ts'
 import { actorsAmong, founding, GATEWAY_LOGIN, invitationAdvice } from './actors.ts'
 import { idleMembers } from './observe.ts'
 import { isLedger, rosterFor } from './roster.ts'
-import type { Actor, Bridge, Edit, Plan, RoomAction, RoomChanges, RoomDetail, RoomState, ServerState } from './state.ts'
+import type {
+  Actor,
+  Bridge,
+  Edit,
+  Plan,
+  RoomAction,
+  RoomChanges,
+  RoomDetail,
+  RoomState,
+  ServerState,
+  Visibility,
+} from './state.ts'
 import { isSince } from './wire.ts'
 
 const OWNER_OR_ADMIN = `Only the room's owner or an admin may change it: ${GATEWAY_LOGIN} to such a login.`
@@ -39,8 +50,8 @@ export function editsBetween(from: object | undefined, to: object): Record<strin
   )
 }
 
-function describeVisibility(visibility: RoomDetail['visibility']): string | undefined {
-  return visibility && `read ${visibility.read}${visibility.write ? `, write ${visibility.write}` : ''}`
+function describeVisibility(visibility: Visibility | undefined): string | undefined {
+  return visibility && `read ${visibility.read}, write ${visibility.write}`
 }
 
 class RoomPlanner {
@@ -131,19 +142,11 @@ class RoomPlanner {
     }
     const edits = editsBetween(
       { ...detail, name: room.name, visibility: describeVisibility(detail.visibility) },
-      // Some servers have no write visibility.
-      {
-        ...wanted,
-        visibility: describeVisibility(
-          wanted.visibility && { ...wanted.visibility, write: detail.visibility?.write && wanted.visibility.write },
-        ),
-      },
+      { ...wanted, visibility: describeVisibility(wanted.visibility) },
     )
     const changes: RoomChanges = Object.fromEntries(Object.entries(wanted).filter(([field]) => field in edits))
     if (Object.keys(edits).length > 0) this.#add(`room ${name}`, false, edits, { action: 'update', changes }, by)
-    if (spec.visibility?.write === 'public' && detail.visibility && !detail.visibility.write) {
-      this.plan.notes.push(`On this Switch only its owner and admins can change ${name}, whatever its visibility.`)
-    } else if (spec.visibility && !detail.visibility) {
+    if (spec.visibility && !detail.visibility) {
       this.plan.notes.push(`Only the gateway shows the visibility of ${name}. To check or change it, ${GATEWAY_LOGIN}.`)
     }
   }

@@ -51,32 +51,13 @@ test('an Origin is sent only to a gateway that insists on one', async () => {
   await expect(allowing('https://other.test')).rejects.toThrow(/http:\/\/stand-in.test.*GATEWAY_PUBLIC_URL/)
 })
 
-describe('an account with several workspaces', () => {
-  const tenants = [
-    { id: '1', slug: 'work', name: 'Day job' },
-    { id: '2', slug: 'crabs', name: 'Crab Club' },
-  ]
-
-  /** The stand-in is the workspace `crabs`, and `work` is empty. */
-  function withWorkspaces(selected) {
-    const b = bench('0.32')
-    const network = b.intercepting((request) => {
-      const path = pathOf(request)
-      const { cookie = '' } = request.headers
-      if (path === '/gateway/auth/session') return [200, { tenant: selected, tenants }]
-      if (path === '/gateway/tenants/2/switch') return [200, {}, { 'set-cookie': [cookie, 'in=crabs'] }]
-      if (path === '/gateway/agents' && !cookie.includes('in=crabs')) return [200, []]
-    })
-    return (workspace) => b.run({ ...b.token, ...b.login, SWITCH_GATEWAY_WORKSPACE: workspace }, { network })
-  }
-
-  test.each(['crabs', 'crab club'])('works in the one called %s', async (name) => {
-    expect(await withWorkspaces(tenants[0])(name)).toMatchObject({ left: [], failures: [] })
-  })
-
-  test('is asked to choose, if it is in none or in another than the agents', async () => {
-    await expect(withWorkspaces(null)()).rejects.toThrow(/several workspaces.*SWITCH_GATEWAY_WORKSPACE.*work, crabs/)
-    await expect(withWorkspaces(tenants[0])()).rejects.toThrow(/north is not in the workspace.*work, crabs/)
-    await expect(withWorkspaces(null)('carbs')).rejects.toThrow('Did you mean "crabs"?')
-  })
+test('an account with several workspaces is asked to choose the one that its agents are in', async () => {
+  const b = bench('0.32')
+  b.standIn.addWorkspace('Empty')
+  const run = (workspace) => b.run({ ...b.token, ...b.login, SWITCH_GATEWAY_WORKSPACE: workspace })
+  await expect(run()).rejects.toThrow(/several workspaces.*SWITCH_GATEWAY_WORKSPACE.*default, empty/)
+  await expect(run('emtpy')).rejects.toThrow('Did you mean "empty"?')
+  await expect(run('empty')).rejects.toThrow(/north is not in the workspace.*default, empty/)
+  expect(await run('Default')).toMatchObject({ left: [], failures: [] })
+  expect(await run()).toMatchObject({ steps: [], left: [] })
 })

@@ -13,10 +13,7 @@ import { CREATE_TIMEOUT, named } from './wire.ts'
 const PATIENCE = 30_000
 const FOREIGN_ORIGIN = /come from Switch/
 
-const workspaces = z.object({
-  tenant: optional(z.object({ id: z.string() }), 'an account with several workspaces must name one'),
-  tenants: optional(z.array(named.extend({ slug: z.string() })), 'no workspace can be chosen'),
-})
+const workspaces = z.array(named.extend({ slug: z.string() }))
 
 /** A person's login at the gateway, in one workspace. */
 export class Session {
@@ -75,19 +72,26 @@ export class Session {
   }
 
   async #enterWorkspace({ email, workspace }: GatewayLogin): Promise<void> {
-    const { tenant, tenants } = await this.call('GET', '/auth/session', workspaces).catch((error) => {
-      if (hasCode(error, 'not_found')) return { tenant: undefined, tenants: undefined }
-      throw error
-    })
+    const tenants = await this.call('GET', '/tenants', optional(workspaces, 'no workspace can be chosen')).catch(
+      (error) => {
+        if (hasCode(error, 'not_found')) return undefined
+        throw error
+      },
+    )
     this.workspaces = tenants?.map(({ slug }) => slug) ?? []
     if (workspace === undefined) {
-      if (tenant || !tenants || tenants.length === 1) return
-      if (tenants.length > 1) throw this.wrongWorkspace(`${email} has several workspaces.`)
-      throw new ConfigError(
-        'no_workspace',
-        `${email} is in no workspace.`,
-        "Accept an invitation from the workspace's admin.",
-      )
+      if (!tenants || tenants.length === 1) return
+      // A login starts in the workspace that was chosen last. With none, every call is refused.
+      await this.call('GET', '/auth/me', z.unknown()).catch((error) => {
+        if (!hasCode(error, 'conflict', 'forbidden')) throw error
+        if (tenants.length > 1) throw this.wrongWorkspace(`${email} has several workspaces.`)
+        throw new ConfigError(
+          'no_workspace',
+          `${email} is in no workspace.`,
+          "Accept an invitation from a workspace's admin.",
+        )
+      })
+      return
     }
     const wanted = workspace.toLowerCase()
     const [chosen, namesake] =
@@ -100,7 +104,7 @@ export class Session {
       const fix = tenants?.length ? suggest(wanted, this.workspaces) : 'Unset SWITCH_GATEWAY_WORKSPACE.'
       throw new ConfigError('no_workspace', `${email} has no workspace named ${workspace} on this server.`, fix)
     }
-    if (chosen.id !== tenant?.id) await this.#takeCookie(`/tenants/${chosen.id}/switch`)
+    await this.#takeCookie(`/tenants/${chosen.id}/switch`)
   }
 
   wrongWorkspace(reason: string): ConfigError {

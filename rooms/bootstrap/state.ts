@@ -41,7 +41,7 @@ export interface RoomDetail {
   users?: string[]
   roles: Map<string, Role>
   /** Only the gateway shows it. */
-  visibility?: Pick<Visibility, 'read'> & Partial<Visibility>
+  visibility?: Visibility
 }
 
 export interface DocumentState extends RoomDocument {
