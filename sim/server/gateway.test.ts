@@ -72,6 +72,15 @@ test("the server's token cannot overwrite a person's agent, nor take a reserved 
   expect((await register('here')).status).toBe(400)
 })
 
+test("an admin may narrow another person's agent, but not widen it", async () => {
+  const { call, standIn } = await loggedIn('0.32')
+  const { id } = standIn.addAgent('eve', { ownedBy: 'kim' })
+  const set = async (policy) => (await call(`PUT /agents/${id}/addressing-policy`, { policy })).status
+  const rule = { users: [], agents: [], owner: true }
+  expect(await set({ rules: [rule] })).toBe(200)
+  expect([await set(null), await set({ rules: [{ ...rule, owner_agents: true }] })]).toEqual([403, 403])
+})
+
 test('a rule that admits nobody is refused', async () => {
   const { call, ada } = await loggedIn('0.32')
   const policy = { rules: [{ users: [], agents: [] }] }

@@ -92,12 +92,16 @@ export class StandIn {
     return this.#world.issueKey(this.#admin, 'personal').secret
   }
 
-  /** Registers an agent that the gateway's admin owns. Anyone may address it unless `addressing` says otherwise. */
-  addAgent(name: string, options: { addressing?: 'anyone' | 'owner' } = {}): { id: string; apiKey: string } {
+  /** Registers an agent that the admin owns, or the user `ownedBy`. Anyone may address it unless `addressing` says otherwise. */
+  addAgent(
+    name: string,
+    options: { addressing?: 'anyone' | 'owner'; ownedBy?: string } = {},
+  ): { id: string; apiKey: string } {
     const command_capabilities = { reset: 'always', compact: 'always', interrupt: 'always' } as const
     const integration_profile = { ...plainProfile(this.#world, 'always_on'), command_capabilities }
     const details = { name, description: name, connector_type: 'custom', integration_profile }
-    const { agent, apiKey } = register(this.#world, this.#admin, details)
+    const owner = options.ownedBy === undefined ? this.#admin : this.#user(options.ownedBy)
+    const { agent, apiKey } = register(this.#world, owner, details)
     agent.policy = options.addressing === 'owner' ? ownerOnly(false) : null
     return { id: agent.id, apiKey }
   }
@@ -278,9 +282,13 @@ export class StandIn {
   #consoleMember(name: string, account: string, isOwner = false): Human {
     const world = this.#world
     requireTrait(world, 'consoleChats', 'group chats in Switch Console')
-    const email = isOwner ? this.#admin.email : `${account}@console.stand-in.test`
-    const user = world.users.get(email) ?? world.addUser({ name, email, password: world.hex(), role: 'user' })
-    return consoleMember(world, user, name)
+    return consoleMember(world, isOwner ? this.#admin : this.#user(account), name)
+  }
+
+  #user(name: string): User {
+    const world = this.#world
+    const email = `${name}@users.stand-in.test`
+    return world.users.get(email) ?? world.addUser({ name, email, password: world.hex(), role: 'user' })
   }
 
   #agent(nameOrId: string): Agent {
