@@ -90,7 +90,7 @@ test('each common mistake gets one line with the fix', async () => {
   const cases = [
     [{ SWITCH_URL: down.url }, 1, /did not answer at .*Check that the server is running/],
     [{ SWITCH_URL: gateway.url.replace('http', 'https') }, 1, /does not speak https/],
-    [{ SWITCH_URL: gateway.url }, 1, /not the gateway's \(3000\)/],
+    [{ SWITCH_URL: gateway.url }, 1, /not at the gateway's pages/],
     [{ SWITCH_REGISTRATION_TOKEN: 'wrong' }, 1, /refused the registration token/],
     [{ SWITCH_REGISTRATION_TOKEN: '' }, 2, /Set SWITCH_REGISTRATION_TOKEN/],
     [{ SWITCH_GATEWAY_PASSWORD: 'wrong' }, 1, /gateway refused the login/],

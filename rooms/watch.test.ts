@@ -3,7 +3,7 @@ import { SwitchClient } from '../framework/switch/client.ts'
 import { bench } from './test-support/bench.ts'
 import { Follower, roomReader } from './watch.ts'
 
-test.each(['0.9', '0.19', '0.32'])(
+test.each(['0.9', '0.19', '0.31', '0.32'])(
   'following a room on %s gives each line once, and takes no event',
   async (dialect) => {
     const { standIn, clock, network, requests } = bench(dialect)

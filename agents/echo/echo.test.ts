@@ -2,7 +2,7 @@ import { createWorld } from 'switch-agents/testing'
 import { expect, test } from 'vitest'
 import echo from './index.ts'
 
-test.each(['0.9', '0.19', '0.32'])('answers a mention, in its thread, on the %s stand-in', async (dialect) => {
+test.each(['0.9', '0.19', '0.31', '0.32'])('answers a mention, in its thread, on the %s stand-in', async (dialect) => {
   const world = createWorld({ dialect })
   await world.start(echo)
   const ada = world.person('ada')

@@ -18,7 +18,7 @@ async function annHolds(dialect: Dialect, options: LeaseOptions = { role: SOUL }
   return { ...world, ann, bob, grant, waiting, soul: () => world.standIn.roleHolders('den', 'soul') }
 }
 
-describe.each(['0.9', '0.19', '0.32'] as const)('on the %s stand-in', (dialect) => {
+describe.each(['0.9', '0.19', '0.31', '0.32'] as const)('on the %s stand-in', (dialect) => {
   test('a release hands on the lease within half a second, and the role follows', async () => {
     const { clock, ann, bob, grant, waiting, soul, warnings } = await annHolds(dialect)
     expect([ann.it.held, bob.it.held, bob.it.holder, ann.it.instructions]).toEqual([true, false, 'ann', 'Be kind.'])

@@ -8,7 +8,7 @@ const note = (member: { it: ReturnType<typeof openNotes> }, text: string) => mem
 const line = (id: string, at: number, text: string) => formatLine(Notes.NOTE, { id, at, host: 'ann', data: { text } })
 const YEAR = 365 * 86_400_000
 
-describe.each(['0.9', '0.19', '0.32'] as const)('on the %s stand-in', (dialect) => {
+describe.each(['0.9', '0.19', '0.31', '0.32'] as const)('on the %s stand-in', (dialect) => {
   test('members agree after lost posts, lost events, a restart of Switch and a crash', async () => {
     const { clock, standIn, start } = friends(dialect, openNotes)
     const members = [await start('ann'), await start('bob', { skew: 90_000 }), await start('cat', { skew: -90_000 })]

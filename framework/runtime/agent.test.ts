@@ -35,7 +35,7 @@ async function embedded(setup = (agent) => agent.on('mention', (ctx) => ctx.repl
   return { server, home, key, lines, create, ask }
 }
 
-test.each(['0.9', '0.19', '0.32'])(
+test.each(['0.9', '0.19', '0.31', '0.32'])(
   'an agent in your own program needs only its name and key, on %s',
   async (dialect) => {
     const { create, ask } = await embedded(undefined, dialect)

@@ -22,7 +22,10 @@ export type Site = Pick<Project, 'manifest' | 'server' | 'home' | 'secrets'>
 export async function checkHealth(server: string, connection: Connection = {}): Promise<void> {
   const http = new Http({ server, ...connection })
   await http.json('GET', '/health', z.object({ status: z.string() })).catch((error) => {
-    throw hasCode(error, 'not_found', 'unauthorized', 'refused', 'unexpected_answer') ? notSwitch('GET /health') : error
+    const elsewhere = notSwitch('GET /health')
+    // Far likelier another service than a changed Switch.
+    if (hasCode(error, 'unexpected_answer')) throw new SwitchError('not_switch', error.reason, elsewhere.fix)
+    throw hasCode(error, 'not_found', 'unauthorized', 'refused') ? elsewhere : error
   })
 }
 

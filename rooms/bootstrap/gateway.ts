@@ -41,7 +41,7 @@ const PROFILE_ROUTES = {
 const visibility = optional(z.enum(['public', 'private']), "rooms' visibility is not checked")
 const roomDetail = roomFields.extend({
   agent_ids: names,
-  roles: z.array(z.object({ name: z.string(), instructions: text, exclusive: z.boolean() })).default([]),
+  roles: z.array(z.object({ name: z.string(), instructions: text, exclusive: z.boolean() })),
   read_visibility: visibility,
   write_visibility: visibility,
 })

@@ -74,7 +74,7 @@ export class KeyDoor implements Door {
   async room(id: string): Promise<RoomDetail> {
     const schema = roomFields.extend({
       agent_names: names,
-      roles: z.array(z.object({ name: z.string(), exclusive: z.boolean() })).default([]),
+      roles: z.array(z.object({ name: z.string(), exclusive: z.boolean() })),
     })
     const room = await this.client.callFor(schema, 'get_room_detail', { room_id: id })
     const roles = new Map<string, Role>()

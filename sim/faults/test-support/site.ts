@@ -14,7 +14,7 @@ import { switchUnderTest } from '../../test-support/server.ts'
 
 const CLI = fileURLToPath(new URL('../../../dist/cli.js', import.meta.url))
 
-export const DIALECTS = process.env.SWITCH_LIVE ? ['real'] : ['0.9', '0.19', '0.32']
+export const DIALECTS = process.env.SWITCH_LIVE ? ['real'] : ['0.9', '0.19', '0.31', '0.32']
 
 export const eventually = (check, timeout = 80_000) => vi.waitFor(check, { timeout, interval: 100 })
 

@@ -7,7 +7,11 @@ const pathsIn = (value, path = []) => [
 ]
 
 export const CHANGES = {
-  add: (value) => (value?.constructor === Object ? { ...value, novel: { type: 'x', list: [1] } } : value),
+  // In a map by name or id, a new key is a new item and not a new field.
+  add: (value, field) =>
+    value?.constructor === Object && !field.endsWith('agent_statuses')
+      ? { ...value, novel: { type: 'x', list: [1] } }
+      : value,
   null: () => null,
   remove: () => undefined,
   reshape: (value) => (value?.constructor === Object ? JSON.stringify(value) : { value }),
@@ -33,7 +37,7 @@ export function reshapeAnswers(standIn, target = undefined, change = undefined) 
   const visit = (name, value) => {
     const paths = new Map(pathsIn(value).map((path) => [`${name}: ${path.join('.')}`.replace(ID, 'ID'), path]))
     for (const field of paths.keys()) fields.add(field)
-    return paths.has(target) ? (changed(value, paths.get(target), CHANGES[change]) ?? null) : value
+    return paths.has(target) ? (changed(value, paths.get(target), (it) => CHANGES[change](it, target)) ?? null) : value
   }
   const toolResult = (name, reply) => {
     const { structuredContent: content } = reply.result ?? {}
