@@ -1,9 +1,9 @@
 // What `check` looks at. Nothing here reads an event or binds a running agent to a room.
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { hasCode, SwitchAgentsError } from '../framework/errors.ts'
+import { hasCode, SwitchAgentsError } from '../framework/base/errors.ts'
+import { SWITCH_BOT } from '../framework/switch/messages/senders.ts'
 import { checkRegistrationToken } from '../framework/switch/register.ts'
-import { SWITCH_BOT } from '../framework/switch/senders.ts'
 import { Access } from '../rooms/bootstrap/access.ts'
 import { GATEWAY_LOGIN } from '../rooms/bootstrap/actors.ts'
 import { KeyDoor } from '../rooms/bootstrap/key-door.ts'

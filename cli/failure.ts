@@ -1,5 +1,5 @@
 import { inspect } from 'node:util'
-import { ConfigError, SwitchAgentsError } from '../framework/errors.ts'
+import { ConfigError, SwitchAgentsError } from '../framework/base/errors.ts'
 
 const FILE_FIXES: Record<string, string> = {
   EACCES: 'Check its permissions, or point SWITCH_AGENTS_HOME at a folder that you can write.',

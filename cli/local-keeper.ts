@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { keeperConfig } from '../agents/keeper/config.ts'
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import { outline } from '../rooms/manifest/parse.ts'
 import { pluginsOf } from '../rooms/manifest/references.ts'
 import { portUpTo } from './port.ts'

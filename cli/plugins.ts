@@ -2,8 +2,8 @@ import { existsSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { z } from 'zod'
 import { builtInPlugins } from '../agents/index.ts'
-import { ConfigError } from '../framework/errors.ts'
-import type { Plugin } from '../framework/runtime/api.ts'
+import type { Plugin } from '../framework/api/agent.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import { nearest } from '../rooms/manifest/faults.ts'
 
 const SCRIPT = /\.[cm]?[jt]s$/
@@ -25,7 +25,7 @@ export function locate(spec: string, ...folders: string[]): string {
 export async function findPlugin(spec: string, dir: string): Promise<Plugin> {
   const builtIn = await findBuiltIn(spec, dir)
   if (builtIn) return builtIn
-  const { loadPlugin } = await import('../framework/runtime/load-plugin.ts')
+  const { loadPlugin } = await import('./load-plugin.ts')
   return loadPlugin(locate(spec, dir), dir)
 }
 

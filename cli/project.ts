@@ -1,6 +1,6 @@
 // What commands share: the manifest, and the choice of an agent to act as.
 import type { Command } from 'commander'
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import { SwitchClient } from '../framework/switch/client.ts'
 import { suggest } from '../rooms/manifest/faults.ts'
 import { outline, type ParseOptions } from '../rooms/manifest/parse.ts'

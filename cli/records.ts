@@ -1,4 +1,4 @@
-import { type AgentStatus, openRecords, type Records } from '../framework/runtime/records.ts'
+import { type AgentStatus, openRecords, type Records } from '../framework/agent/records.ts'
 import type { Home } from '../rooms/home.ts'
 
 /** Reads an agent's file beside the running agent. Gives nothing if it has never run in this home. */

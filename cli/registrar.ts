@@ -1,8 +1,8 @@
-import { messageOf } from '../framework/errors.ts'
-import type { Logger } from '../framework/log.ts'
-import type { AgentOptions } from '../framework/runtime/options.ts'
-import { Http } from '../framework/switch/http.ts'
+import type { AgentOptions } from '../framework/api/options.ts'
+import { messageOf } from '../framework/base/errors.ts'
+import type { Logger } from '../framework/base/log.ts'
 import { registerAgent } from '../framework/switch/register.ts'
+import { Http } from '../framework/switch/wire/http.ts'
 import { Gateway } from '../rooms/bootstrap/gateway.ts'
 import type { Project } from '../rooms/project.ts'
 

@@ -1,9 +1,9 @@
 // Plays recorded messages to plugins on an in-process stand-in, so nothing reaches a real room.
 import { z } from 'zod'
-import { ConfigError } from '../framework/errors.ts'
-import { Records } from '../framework/runtime/records.ts'
-import { parseJson } from '../framework/switch/refusals.ts'
-import { toSender } from '../framework/switch/senders.ts'
+import { Records } from '../framework/agent/records.ts'
+import { ConfigError } from '../framework/base/errors.ts'
+import { toSender } from '../framework/switch/messages/senders.ts'
+import { parseJson } from '../framework/switch/wire/refusals.ts'
 import { TestWorld } from '../sim/testing/world.ts'
 import type { Settings } from './runnable.ts'
 

@@ -1,4 +1,4 @@
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import type { SwitchClient } from '../framework/switch/client.ts'
 import { checkHealth } from '../rooms/bootstrap/access.ts'
 import { findRoom } from '../rooms/bootstrap/observe.ts'

@@ -1,5 +1,5 @@
-import type { Plugin } from '../framework/runtime/api.ts'
-import type { AgentOptions } from '../framework/runtime/options.ts'
+import type { Plugin } from '../framework/api/agent.ts'
+import type { AgentOptions } from '../framework/api/options.ts'
 import { SECRET_VARIABLES } from '../rooms/env.ts'
 import type { AgentSpec } from '../rooms/manifest/schema.ts'
 import type { Project } from '../rooms/project.ts'

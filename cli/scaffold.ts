@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import { version } from '../package.json'
 import { MANIFEST_FILE, shown } from '../rooms/project.ts'
 import { readText } from '../rooms/text.ts'

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises'
 import { Writable } from 'node:stream'
 import { InvalidArgumentError } from 'commander'
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import { decodeText } from '../rooms/text.ts'
 
 const MAX_INPUT_BYTES = 1_000_000

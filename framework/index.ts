@@ -1,13 +1,5 @@
 export { z } from 'zod'
-export { backoff, type Clock, type Random, sleep } from './clock.ts'
-export { type Duration, duration } from './duration.ts'
-export { ConfigError, messageOf, SwitchAgentsError } from './errors.ts'
-export type { Grant, Lease, LeaseOptions } from './lease/types.ts'
-export { defineProtocol, type LineType, newId, type Protocol } from './ledger/protocol.ts'
-export type { Ledger, LedgerLine, LedgerOptions } from './ledger/types.ts'
-export { type DailyHours, dailyHours, isWithinHours, localTime, timeZone } from './local-time.ts'
-export type { Logger } from './log.ts'
-export { createAgent } from './runtime/agent.ts'
+export { createAgent } from './agent/process.ts'
 export {
   type Agent,
   type CommandOptions,
@@ -18,7 +10,7 @@ export {
   type Plugin,
   type ScheduleOptions,
   type When,
-} from './runtime/api.ts'
+} from './api/agent.ts'
 export type {
   Answer,
   AskOptions,
@@ -36,13 +28,21 @@ export type {
   ScheduleContext,
   TaskContext,
   Who,
-} from './runtime/context.ts'
-export type { AgentOptions, RunningAgent } from './runtime/options.ts'
-export { defusePings } from './runtime/pings.ts'
-export type { Posted, PostOptions, Role, Room } from './runtime/room.ts'
+} from './api/contexts.ts'
+export type { Grant, Lease, LeaseOptions } from './api/lease.ts'
+export type { Ledger, LedgerLine, LedgerOptions } from './api/ledger.ts'
+export type { AgentOptions, RunningAgent } from './api/options.ts'
+export type { Posted, PostOptions, Role, Room } from './api/room.ts'
+export { backoff, type Clock, type Random, sleep } from './base/clock.ts'
+export { type Duration, duration } from './base/duration.ts'
+export { ConfigError, messageOf, SwitchAgentsError } from './base/errors.ts'
+export { type DailyHours, dailyHours, isWithinHours, localTime, timeZone } from './base/local-time.ts'
+export type { Logger } from './base/log.ts'
+export { defusePings } from './send/pings.ts'
 export type { Store } from './store/store.ts'
 export type { DocumentInfo, Participant, RoomDetails } from './switch/client.ts'
-export type { Message, TaskChange } from './switch/events.ts'
-export type { OutgoingFile } from './switch/files.ts'
-export { isPerson, type Sender } from './switch/senders.ts'
+export type { Message, TaskChange } from './switch/messages/events.ts'
+export { defineProtocol, type LineType, newId, type Protocol } from './switch/messages/lines.ts'
+export { isPerson, type Sender } from './switch/messages/senders.ts'
+export type { OutgoingFile } from './switch/messages/uploads.ts'
 export type { Web, WebOptions } from './web/types.ts'

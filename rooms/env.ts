@@ -1,4 +1,4 @@
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 
 export type Env = Record<string, string | undefined>
 

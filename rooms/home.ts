@@ -2,7 +2,7 @@
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { ConfigError, hasCode, SwitchAgentsError } from '../framework/errors.ts'
+import { ConfigError, hasCode, SwitchAgentsError } from '../framework/base/errors.ts'
 import { Server } from './manifest/schema.ts'
 import { readText } from './text.ts'
 

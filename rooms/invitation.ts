@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { ConfigError } from '../framework/errors.ts'
-import { parseJson } from '../framework/switch/refusals.ts'
+import { ConfigError } from '../framework/base/errors.ts'
+import { parseJson } from '../framework/switch/wire/refusals.ts'
 import { AGENT_NAME, Server } from './manifest/schema.ts'
 
 export const INVITATION_PREFIX = 'switch-invitation-'

@@ -1,5 +1,5 @@
-import { ConfigError, hasCode, SwitchAgentsError } from '../framework/errors.ts'
-import { SwitchError } from '../framework/switch/refusals.ts'
+import { ConfigError, hasCode, SwitchAgentsError } from '../framework/base/errors.ts'
+import { SwitchError } from '../framework/switch/wire/refusals.ts'
 import { Access, type Connection, type Site } from './bootstrap/access.ts'
 import { GATEWAY_LOGIN } from './bootstrap/actors.ts'
 import { observe } from './bootstrap/observe.ts'

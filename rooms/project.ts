@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
-import { ConfigError } from '../framework/errors.ts'
+import { ConfigError } from '../framework/base/errors.ts'
 import { type Env, parseDotEnv, type Secrets, takeSecrets } from './env.ts'
 import { Home } from './home.ts'
 import { type ParseOptions, parseManifest } from './manifest/parse.ts'

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs'
-import { ConfigError, hasCode } from '../framework/errors.ts'
+import { ConfigError, hasCode } from '../framework/base/errors.ts'
 
 /** Text as any editor saved it: UTF-8 or UTF-16, with or without a byte-order mark, and any line ending. */
 export function decodeText(bytes: Uint8Array, name: string): string {

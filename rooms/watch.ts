@@ -1,7 +1,7 @@
 // Reads a room through its history, so no event of a running agent is consumed.
 import { z } from 'zod'
 import type { SwitchClient } from '../framework/switch/client.ts'
-import { historySchema, toPage } from '../framework/switch/history.ts'
+import { historySchema, toPage } from '../framework/switch/messages/history.ts'
 
 export interface Line {
   /** 0.19's history route gives no ids or threads. */

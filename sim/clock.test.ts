@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { sleep } from '../framework/clock.ts'
+import { sleep } from '../framework/base/clock.ts'
 import { VirtualClock } from './clock.ts'
 import { seededRandom } from './random.ts'
 

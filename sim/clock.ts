@@ -1,6 +1,6 @@
-import type { Clock } from '../framework/clock.ts'
-import { type Duration, milliseconds } from '../framework/duration.ts'
-import { SwitchAgentsError } from '../framework/errors.ts'
+import type { Clock } from '../framework/base/clock.ts'
+import { type Duration, milliseconds } from '../framework/base/duration.ts'
+import { SwitchAgentsError } from '../framework/base/errors.ts'
 
 interface Timer {
   due: number

@@ -1,4 +1,4 @@
-import type { HttpRequest, HttpResponse, Network, Socket, SocketListener } from '../framework/switch/network.ts'
+import type { HttpRequest, HttpResponse, Network, Socket, SocketListener } from '../framework/switch/wire/network.ts'
 import type { StandIn } from './server/index.ts'
 
 /** One client's link to a stand-in. */

@@ -1,4 +1,4 @@
-import type { Random } from '../framework/clock.ts'
+import type { Random } from '../framework/base/clock.ts'
 
 /** The same numbers in [0, 1) for the same seed: a Weyl sequence through a 32-bit mixer. Not for secrets. */
 export function seededRandom(seed: number): Random {

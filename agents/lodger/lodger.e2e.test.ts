@@ -11,7 +11,7 @@ import { stringify } from 'yaml'
 import { SwitchClient } from '../../framework/switch/client.ts'
 import { registerAgent } from '../../framework/switch/register.ts'
 import { createSite, eventually } from '../../sim/faults/test-support/site.ts'
-import { CALLS, environmentFor, HOMES, startModel, steps } from '../../sim/model/index.ts'
+import { CALLS, environmentFor, HOMES, startModel, steps } from '../../sim/test-support/model/index.ts'
 import { acting, everythingIn, household, temporaryFolder } from './test-support/household.ts'
 
 const PLAYWRIGHT_MCP = join(homedir(), '.cache/switch-agents/playwright-mcp/node_modules/@playwright/mcp/cli.js')

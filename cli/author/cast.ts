@@ -1,5 +1,5 @@
 import { basename } from 'node:path'
-import { ConfigError } from '../../framework/errors.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
 import { suggest } from '../../rooms/manifest/faults.ts'
 import { AGENT_NAME, type Manifest } from '../../rooms/manifest/schema.ts'
 import { isPath, locate } from '../plugins.ts'

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { parseJson } from '../../framework/switch/refusals.ts'
+import { parseJson } from '../../framework/switch/wire/refusals.ts'
 import { packageDir } from '../package.ts'
 import type { Screen } from './screen.ts'
 

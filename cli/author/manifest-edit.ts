@@ -1,7 +1,7 @@
 // Adds to a manifest by inserting text, so that every line the user wrote stays as it is.
 import { isDeepStrictEqual } from 'node:util'
 import { Document, isMap, isNode, isScalar, parseDocument, stringify, visit, type YAMLMap } from 'yaml'
-import { ConfigError } from '../../framework/errors.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
 import { Source } from '../../rooms/manifest/source.ts'
 import { decodeText } from '../../rooms/text.ts'
 

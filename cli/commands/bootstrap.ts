@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { SwitchAgentsError } from '../../framework/errors.ts'
+import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import { bootstrap, type Outcome } from '../../rooms/bootstrap/index.ts'
 import { renderRemarks, renderSteps } from '../../rooms/bootstrap/render.ts'
 import type { Plan } from '../../rooms/bootstrap/state.ts'

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { ConfigError } from '../../framework/errors.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
 import type { DeepFlags } from '../deep-check/command.ts'
 import type { Result } from '../deep-check/outcome.ts'
 import { diagnose } from '../diagnosis.ts'

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { ConfigError } from '../../framework/errors.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
 import { writePrivately } from '../../rooms/home.ts'
 import { isLoopback, packInvitation } from '../../rooms/invitation.ts'
 import { forgetKey } from '../../rooms/keys.ts'

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Command, InvalidArgumentError } from 'commander'
-import { ConfigError, hasCode, messageOf, SwitchAgentsError } from '../../framework/errors.ts'
+import { ConfigError, hasCode, messageOf, SwitchAgentsError } from '../../framework/base/errors.ts'
 import { checkHealth } from '../../rooms/bootstrap/access.ts'
 import { writePrivately } from '../../rooms/home.ts'
 import { INVITATION_PREFIX, type Invitation, unpackInvitation } from '../../rooms/invitation.ts'

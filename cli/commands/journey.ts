@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs'
 import type { Command } from 'commander'
 import type { Journey } from '../../agents/keeper/api-types.ts'
 import { journeyHtml } from '../../agents/keeper/page/serve.ts'
-import { messageOf, SwitchAgentsError } from '../../framework/errors.ts'
+import { messageOf, SwitchAgentsError } from '../../framework/base/errors.ts'
 import { type KeeperFlags, keeperUrls, withKeeper } from '../local-keeper.ts'
 import { count } from '../terminal.ts'
 

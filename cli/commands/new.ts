@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Command } from 'commander'
-import { ConfigError } from '../../framework/errors.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
 import { outline } from '../../rooms/manifest/parse.ts'
 import { AGENT_NAME, AGENT_NAME_RULE } from '../../rooms/manifest/schema.ts'
 import { MANIFEST_FILE, shown } from '../../rooms/project.ts'

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import { ConfigError } from '../../framework/errors.ts'
-import type { RecordedEvent, Records } from '../../framework/runtime/records.ts'
+import type { RecordedEvent, Records } from '../../framework/agent/records.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
 import type { Project } from '../../rooms/project.ts'
 import { readText } from '../../rooms/text.ts'
 import { locate } from '../plugins.ts'

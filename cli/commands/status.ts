@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { HELD } from '../../framework/runtime/entry.ts'
-import type { AgentStatus } from '../../framework/runtime/records.ts'
+import type { AgentStatus } from '../../framework/agent/records.ts'
+import { HELD } from '../../framework/store/entry.ts'
 import { type AgentFlags, localAgents, openSite, withManifest } from '../project.ts'
 import { statusOf } from '../records.ts'
 import { printable, table } from '../terminal.ts'

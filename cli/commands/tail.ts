@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { sleep, systemClock } from '../../framework/clock.ts'
-import { SwitchError } from '../../framework/switch/refusals.ts'
+import { sleep, systemClock } from '../../framework/base/clock.ts'
+import { SwitchError } from '../../framework/switch/wire/refusals.ts'
 import { KeyDoor } from '../../rooms/bootstrap/key-door.ts'
 import { Follower, type Line, roomReader } from '../../rooms/watch.ts'
 import { type AgentFlags, withAgent } from '../project.ts'

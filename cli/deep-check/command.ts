@@ -1,9 +1,9 @@
 // The terminal's side of `check --deep`: consent, Ctrl-C and the report's file.
 import { randomBytes } from 'node:crypto'
 import { closeSync, openSync, writeFileSync } from 'node:fs'
-import { systemClock } from '../../framework/clock.ts'
-import { ConfigError } from '../../framework/errors.ts'
-import { undiciNetwork } from '../../framework/switch/undici.ts'
+import { systemClock } from '../../framework/base/clock.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
+import { undiciNetwork } from '../../framework/switch/wire/undici.ts'
 import { loadProject, type Project } from '../../rooms/project.ts'
 import { type ManifestFlags, openFolder } from '../project.ts'
 import { stopSignal } from '../stop.ts'

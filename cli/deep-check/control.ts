@@ -1,8 +1,8 @@
 // Only a person can send a control: what an agent posts is never a command.
 import { randomUUID } from 'node:crypto'
 import { z } from 'zod'
-import { SwitchError } from '../../framework/switch/refusals.ts'
-import { isPerson } from '../../framework/switch/senders.ts'
+import { isPerson } from '../../framework/switch/messages/senders.ts'
+import { SwitchError } from '../../framework/switch/wire/refusals.ts'
 import { GATEWAY_LOGIN } from '../../rooms/bootstrap/actors.ts'
 import type { Gateway } from '../../rooms/bootstrap/gateway.ts'
 import { fail, type Outcome, ok, skip } from './outcome.ts'

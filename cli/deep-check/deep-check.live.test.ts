@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
-import { Http } from '../../framework/switch/http.ts'
+import { Http } from '../../framework/switch/wire/http.ts'
 import { Gateway } from '../../rooms/bootstrap/gateway.ts'
 import { folderWith } from '../../rooms/test-support/site.ts'
 import { cli, serverFor, start } from '../test-support/cli.ts'

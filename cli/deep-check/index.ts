@@ -1,6 +1,6 @@
 // `check --deep`: real agents play in a scratch room on the user's own server.
 
-import { Http } from '../../framework/switch/http.ts'
+import { Http } from '../../framework/switch/wire/http.ts'
 import { checkHealth } from '../../rooms/bootstrap/access.ts'
 import { Gateway } from '../../rooms/bootstrap/gateway.ts'
 import type { Door } from '../../rooms/bootstrap/state.ts'

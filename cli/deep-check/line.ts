@@ -1,4 +1,4 @@
-import type { HttpRequest, HttpResponse, Network, Socket, SocketListener } from '../../framework/switch/network.ts'
+import type { HttpRequest, HttpResponse, Network, Socket, SocketListener } from '../../framework/switch/wire/network.ts'
 
 /** One agent's way to Switch, which can be cut as a lost Wi-Fi would cut it. */
 export class Line implements Network {

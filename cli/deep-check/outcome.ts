@@ -1,4 +1,4 @@
-import { messageOf } from '../../framework/errors.ts'
+import { messageOf } from '../../framework/base/errors.ts'
 
 /** `skip` is a step that was not played, which says nothing about the server. */
 export interface Outcome {

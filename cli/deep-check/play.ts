@@ -1,5 +1,5 @@
-import type { MessageContext } from '../../framework/runtime/context.ts'
-import type { PostOptions } from '../../framework/runtime/room.ts'
+import type { MessageContext } from '../../framework/api/contexts.ts'
+import type { PostOptions } from '../../framework/api/room.ts'
 import type { Heard, Player } from './player.ts'
 import type { Scratch } from './scratch.ts'
 import type { Turn } from './turn.ts'

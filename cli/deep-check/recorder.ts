@@ -1,6 +1,6 @@
-import type { Clock } from '../../framework/clock.ts'
-import { messageOf } from '../../framework/errors.ts'
-import type { HttpRequest, HttpResponse, Network, Socket, SocketListener } from '../../framework/switch/network.ts'
+import type { Clock } from '../../framework/base/clock.ts'
+import { messageOf } from '../../framework/base/errors.ts'
+import type { HttpRequest, HttpResponse, Network, Socket, SocketListener } from '../../framework/switch/wire/network.ts'
 
 type Headers = HttpResponse['headers']
 

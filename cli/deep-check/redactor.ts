@@ -1,6 +1,6 @@
 // Listings hold other people's rooms, agents and words, and a newer server may put them anywhere.
 // So everything is replaced unless a rule here lets it through.
-import { parseJson } from '../../framework/switch/refusals.ts'
+import { parseJson } from '../../framework/switch/wire/refusals.ts'
 import { WORDS } from './words.ts'
 
 export interface RunWords {

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser'
-import { parseJson } from '../../framework/switch/refusals.ts'
+import { parseJson } from '../../framework/switch/wire/refusals.ts'
 import { version } from '../../package.json'
 import type { Result } from './outcome.ts'
 import type { Exchange, Piece } from './recorder.ts'

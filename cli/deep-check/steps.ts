@@ -1,6 +1,6 @@
 // Each step gives its outcome, or throws the reason why it failed. None relies on another having passed.
 import { z } from 'zod'
-import { SwitchError } from '../../framework/switch/refusals.ts'
+import { SwitchError } from '../../framework/switch/wire/refusals.ts'
 import { GATEWAY_LOGIN } from '../../rooms/bootstrap/actors.ts'
 import { playControl } from './control.ts'
 import { fail, type Outcome, ok, skip } from './outcome.ts'

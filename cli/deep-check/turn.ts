@@ -1,4 +1,4 @@
-import { type Clock, sleep, unlessAborted } from '../../framework/clock.ts'
+import { type Clock, sleep, unlessAborted } from '../../framework/base/clock.ts'
 
 const PATIENCE = 30_000
 const LOOK_EVERY = 50

@@ -1,4 +1,4 @@
-import { SwitchAgentsError } from '../errors.ts'
+import { SwitchAgentsError } from '../base/errors.ts'
 import type { Usage } from './types.ts'
 
 /** A turn that started and did not finish. */

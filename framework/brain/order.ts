@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { extname, resolve } from 'node:path'
-import { ConfigError } from '../errors.ts'
+import { ConfigError } from '../base/errors.ts'
 import type { Image, Order } from './driver.ts'
 import { withoutSwitch } from './environment.ts'
 import { describeSkills } from './skills.ts'

@@ -5,7 +5,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { CALLS, environmentFor, HOMES, startModel, steps, TOKENS } from '../../sim/model/index.ts'
+import { CALLS, environmentFor, HOMES, startModel, steps, TOKENS } from '../../sim/test-support/model/index.ts'
 import { PROGRAMS, type Program, type Progress, runTurn, type Turn } from './index.ts'
 import { folderWith } from './test-support/site.ts'
 

@@ -1,4 +1,4 @@
-import { ConfigError } from '../errors.ts'
+import { ConfigError } from '../base/errors.ts'
 import type { Program, Usage } from './types.ts'
 
 /** Some programs report only a conversation's total, so the total so far travels with its id. */

@@ -1,4 +1,4 @@
-import type { Duration } from '../duration.ts'
+import type { Duration } from '../base/duration.ts'
 
 export const PROGRAMS = ['claude', 'codex', 'opencode'] as const
 export type Program = (typeof PROGRAMS)[number]

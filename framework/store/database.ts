@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type Libsql from 'libsql'
-import { messageOf, SwitchAgentsError, stopped } from '../errors.ts'
+import { messageOf, SwitchAgentsError, stopped } from '../base/errors.ts'
 import { Flusher } from './flusher.ts'
 import { MIGRATIONS } from './migrations.ts'
 

@@ -1,4 +1,4 @@
-import { hasCode, SwitchAgentsError } from '../errors.ts'
+import { hasCode, SwitchAgentsError } from '../base/errors.ts'
 import { Database } from './database.ts'
 
 /**

@@ -3,7 +3,7 @@ import { createServer } from '@mswjs/http-middleware'
 import { HttpResponse, http } from 'msw'
 import { expect, onTestFinished, test } from 'vitest'
 import { SwitchClient } from './client.ts'
-import { toEvent } from './events.ts'
+import { toEvent } from './messages/events.ts'
 import { registerAgent } from './register.ts'
 import { listen } from './sources/listen.ts'
 

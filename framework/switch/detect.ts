@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { Http } from './http.ts'
-import { parseJson, SwitchError } from './refusals.ts'
-import { optional } from './shape.ts'
+import type { Http } from './wire/http.ts'
+import { parseJson, SwitchError } from './wire/refusals.ts'
+import { optional } from './wire/shape.ts'
 
 export type Transport = 'poll' | 'sse' | 'websocket'
 

@@ -1,8 +1,8 @@
 import { createParser } from 'eventsource-parser'
 import { z } from 'zod'
-import { hasCode } from '../errors.ts'
-import type { Answer, Http, RequestOptions } from './http.ts'
-import { causeIn, parseJson, SwitchError } from './refusals.ts'
+import { hasCode } from '../base/errors.ts'
+import type { Answer, Http, RequestOptions } from './wire/http.ts'
+import { causeIn, parseJson, SwitchError } from './wire/refusals.ts'
 
 const reply = z.object({
   error: z.object({ message: z.string() }).optional(),

@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { hasCode } from '../errors.ts'
+import { hasCode } from '../base/errors.ts'
 import { detect, type ServerInfo } from './detect.ts'
-import type { Http } from './http.ts'
 import { McpSession, neverSent } from './mcp.ts'
-import { parseJson, SwitchError } from './refusals.ts'
-import { optional } from './shape.ts'
+import type { Http } from './wire/http.ts'
+import { parseJson, SwitchError } from './wire/refusals.ts'
+import { optional } from './wire/shape.ts'
 
 export interface CallOptions {
   /** The id of the room to act in, for operations that take no room argument. */

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { hasCode } from '../errors.ts'
-import { Http, type HttpOptions } from './http.ts'
-import { SwitchError } from './refusals.ts'
+import { hasCode } from '../base/errors.ts'
+import { Http, type HttpOptions } from './wire/http.ts'
+import { SwitchError } from './wire/refusals.ts'
 
 export interface Registration extends Omit<HttpOptions, 'key'> {
   registrationToken: string

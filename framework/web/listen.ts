@@ -1,6 +1,6 @@
 import { createServer, type RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { hasCode, SwitchAgentsError } from '../errors.ts'
+import { hasCode, SwitchAgentsError } from '../base/errors.ts'
 
 export interface Listening {
   port: number

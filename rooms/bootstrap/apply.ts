@@ -1,6 +1,6 @@
-import { sleep } from '../../framework/clock.ts'
+import { sleep } from '../../framework/base/clock.ts'
 import type { SwitchClient } from '../../framework/switch/client.ts'
-import { SwitchError } from '../../framework/switch/refusals.ts'
+import { SwitchError } from '../../framework/switch/wire/refusals.ts'
 import type { Access } from './access.ts'
 import type { Gateway } from './gateway.ts'
 import type { Step } from './state.ts'

@@ -1,4 +1,4 @@
-import { SwitchError } from '../../framework/switch/refusals.ts'
+import { SwitchError } from '../../framework/switch/wire/refusals.ts'
 import { Access, type Connection, type Site } from './access.ts'
 import { apply, isForbidden } from './apply.ts'
 import { observe } from './observe.ts'

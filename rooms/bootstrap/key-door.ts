@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { hasCode } from '../../framework/errors.ts'
+import { hasCode } from '../../framework/base/errors.ts'
 import type { SwitchClient } from '../../framework/switch/client.ts'
-import { SwitchError } from '../../framework/switch/refusals.ts'
-import { listOrPage } from '../../framework/switch/shape.ts'
+import { SwitchError } from '../../framework/switch/wire/refusals.ts'
+import { listOrPage } from '../../framework/switch/wire/shape.ts'
 import type { Role } from '../manifest/schema.ts'
 import type { AgentState, Bridge, DocumentState, Door, NewRoom, RoomChanges, RoomDetail, RoomListing } from './state.ts'
 import {

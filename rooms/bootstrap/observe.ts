@@ -1,5 +1,5 @@
-import { sleep } from '../../framework/clock.ts'
-import { ConfigError, hasCode, SwitchAgentsError } from '../../framework/errors.ts'
+import { sleep } from '../../framework/base/clock.ts'
+import { ConfigError, hasCode, SwitchAgentsError } from '../../framework/base/errors.ts'
 import type { RoomSpec } from '../manifest/schema.ts'
 import type { Access } from './access.ts'
 import type { AgentState, Door, RoomDetail, RoomListing, RoomState, ServerState } from './state.ts'

@@ -1,5 +1,5 @@
-import { ConfigError } from '../../framework/errors.ts'
-import { readRoster, withRoster } from '../../framework/ledger/roster.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
+import { readRoster, withRoster } from '../../framework/group/roster.ts'
 import { suggest } from '../manifest/faults.ts'
 import type { Manifest, RoomSpec } from '../manifest/schema.ts'
 import { actorsAmong, founding, GATEWAY_LOGIN, invitationAdvice } from './actors.ts'

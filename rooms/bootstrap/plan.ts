@@ -1,4 +1,4 @@
-import { ConfigError, SwitchAgentsError } from '../../framework/errors.ts'
+import { ConfigError, SwitchAgentsError } from '../../framework/base/errors.ts'
 import type { AgentSpec, Manifest } from '../manifest/schema.ts'
 import { GATEWAY_LOGIN } from './actors.ts'
 import { editsBetween, planRoom } from './plan-room.ts'

@@ -1,6 +1,6 @@
 // The shapes that the gateway and the agents' operations share.
 import { z } from 'zod'
-import { optional } from '../../framework/switch/shape.ts'
+import { optional } from '../../framework/switch/wire/shape.ts'
 import { valueAt } from '../manifest/tree.ts'
 import type { Addressing, AgentState, NewRoom, RoomDetail, Visibility } from './state.ts'
 

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein'
 import { z } from 'zod'
-import { ConfigError } from '../../framework/errors.ts'
-import { expectationIn } from '../../framework/expectation.ts'
+import { ConfigError } from '../../framework/base/errors.ts'
+import { expectationIn } from '../../framework/base/expectation.ts'
 import { entriesOf, isTree, type Path, valueAt } from './tree.ts'
 
 /** Something wrong at a path. `atKey` points at the key and not at its value. */

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { SwitchAgentsError } from '../../framework/errors.ts'
+import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import { type Env, interpolate, SECRET_VARIABLES } from '../env.ts'
 import { type Fault, ManifestError, type Problem, problemsOf } from './faults.ts'
 import { type PlacedPlugin, pluginsOf, referenceProblems } from './references.ts'

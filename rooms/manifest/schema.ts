@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { duration } from '../../framework/duration.ts'
+import { duration } from '../../framework/base/duration.ts'
 
 export const AGENT_NAME = /^[a-z0-9][a-z0-9._-]{0,63}$/
 export const AGENT_NAME_RULE = 'up to 64 lower-case letters, digits, ".", "-" or "_", starting with a letter or digit'

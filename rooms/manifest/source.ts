@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, parseDocument, visit } from 'yaml'
-import { messageOf } from '../../framework/errors.ts'
+import { messageOf } from '../../framework/base/errors.ts'
 import type { Fault, Problem } from './faults.ts'
 import type { Path } from './tree.ts'
 

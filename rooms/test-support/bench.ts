@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers'
 import { SwitchClient } from '../../framework/switch/client.ts'
-import type { HttpRequest, Network } from '../../framework/switch/network.ts'
+import type { HttpRequest, Network } from '../../framework/switch/wire/network.ts'
 import { VirtualClock } from '../../sim/clock.ts'
 import { inProcessNetwork } from '../../sim/in-process.ts'
 import { DIALECTS, type Dialect, NEWEST_DIALECT, StandIn } from '../../sim/server/index.ts'

@@ -1,7 +1,7 @@
-import { AgentProcess } from '../../framework/runtime/agent.ts'
-import type { Plugin } from '../../framework/runtime/api.ts'
-import { keepHeapSmall } from '../../framework/runtime/heap.ts'
-import type { AgentOptions } from '../../framework/runtime/options.ts'
+import { keepHeapSmall } from '../../framework/agent/heap.ts'
+import { AgentProcess } from '../../framework/agent/process.ts'
+import type { Plugin } from '../../framework/api/agent.ts'
+import type { AgentOptions } from '../../framework/api/options.ts'
 
 export type AgentInput = Pick<AgentOptions, 'server' | 'home'> & Partial<AgentOptions> & { isEmbedded?: boolean }
 

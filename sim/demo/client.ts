@@ -1,6 +1,6 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream'
 import type { Refusal, Routes, StreamEvent } from '../../agents/keeper/api-types.ts'
-import { SwitchAgentsError } from '../../framework/errors.ts'
+import { SwitchAgentsError } from '../../framework/base/errors.ts'
 
 type Body<Route extends keyof Routes> = Routes[Route] extends { body?: infer Body } ? Body : never
 

@@ -1,4 +1,4 @@
-import { SwitchAgentsError } from '../../framework/errors.ts'
+import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import type { Web } from '../../framework/web/types.ts'
 import type { StandIn } from '../server/index.ts'
 import type { KeeperGroup } from './group.ts'

@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { createInterface } from 'node:readline'
-import { SwitchAgentsError } from '../../framework/errors.ts'
+import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import { KeeperClient } from './client.ts'
 
 /** How long a keeper gets to drain before it is killed. */

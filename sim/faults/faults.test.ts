@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest'
-import { Intake } from '../../framework/runtime/intake.ts'
-import { OwnPosts } from '../../framework/runtime/own-posts.ts'
-import { Run } from '../../framework/runtime/run.ts'
+import { Run } from '../../framework/dispatch/attempt.ts'
+import { Intake } from '../../framework/receive/intake.ts'
+import { OwnPosts } from '../../framework/send/own-posts.ts'
 import { DIALECTS } from '../server/index.ts'
 import { checkFaultRuns } from './test-support/fault-run.ts'
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { runCrossedWins, runUnseenHolder } from './directed.ts'
-import { MUTANTS } from './mutants.ts'
-import { runLease } from './run.ts'
+import { runCrossedWins, runUnseenHolder } from './test-support/directed.ts'
+import { MUTANTS } from './test-support/mutants.ts'
+import { runLease } from './test-support/run.ts'
 import { tally } from './test-support/tally.ts'
 
 test('seeded runs under every fault show one holder, a rising fence, and a holder within 45 s', async () => {

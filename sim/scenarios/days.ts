@@ -1,6 +1,6 @@
 // Ordinary life: routines, bedtimes and the two optional kindnesses.
 import { DAY, MINUTE } from '../../agents/keeper/time.ts'
-import { isWithinHours, localTime } from '../../framework/local-time.ts'
+import { isWithinHours, localTime } from '../../framework/base/local-time.ts'
 import { check, type FriendPlan, type Scenario } from './scenario.ts'
 
 const BEDTIME = { start: '01:00', end: '06:00' }

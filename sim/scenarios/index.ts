@@ -1,5 +1,5 @@
 import { HOUR } from '../../agents/keeper/time.ts'
-import { ConfigError, messageOf } from '../../framework/errors.ts'
+import { ConfigError, messageOf } from '../../framework/base/errors.ts'
 import { suggest } from '../../rooms/manifest/faults.ts'
 import { days } from './days.ts'
 import { faults } from './faults.ts'

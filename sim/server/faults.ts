@@ -1,5 +1,5 @@
-import type { Random } from '../../framework/clock.ts'
-import type { Duration } from '../../framework/duration.ts'
+import type { Random } from '../../framework/base/clock.ts'
+import type { Duration } from '../../framework/base/duration.ts'
 
 export const FAULT_KINDS = [
   'delay',

@@ -1,4 +1,4 @@
-import type { Clock } from '../../framework/clock.ts'
+import type { Clock } from '../../framework/base/clock.ts'
 import type { Traits } from './dialect.ts'
 import type { AgentEvent, Room } from './model.ts'
 

@@ -1,4 +1,4 @@
-import { milliseconds } from '../../framework/duration.ts'
+import { milliseconds } from '../../framework/base/duration.ts'
 import type { FaultKind, FaultOptions } from './faults.ts'
 import { respond } from './routes/index.ts'
 import { Call } from './routes/route.ts'

@@ -1,5 +1,5 @@
-import { type Clock, systemClock } from '../../framework/clock.ts'
-import { milliseconds } from '../../framework/duration.ts'
+import { type Clock, systemClock } from '../../framework/base/clock.ts'
+import { milliseconds } from '../../framework/base/duration.ts'
 import { ownerOnly } from './addressing.ts'
 import { plainProfile, register, serviceAccount } from './agents.ts'
 import { chatAccount, consoleMember, newBridge } from './chat-app.ts'

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo, Socket } from 'node:net'
 import { buffer } from 'node:stream/consumers'
 import { type WebSocket, WebSocketServer } from 'ws'
-import { ConfigError, hasCode } from '../../framework/errors.ts'
+import { ConfigError, hasCode } from '../../framework/base/errors.ts'
 import type { StandIn } from './index.ts'
 import type { WireRequest } from './wire.ts'
 

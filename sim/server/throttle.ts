@@ -1,4 +1,4 @@
-import type { Clock } from '../../framework/clock.ts'
+import type { Clock } from '../../framework/base/clock.ts'
 import { json, type Reply } from './wire.ts'
 
 const COUNTED_STATUSES = [401, 403, 404, 426]

@@ -1,4 +1,4 @@
-import type { Clock, Random } from '../../framework/clock.ts'
+import type { Clock, Random } from '../../framework/base/clock.ts'
 import type { Dialect, Traits } from './dialect.ts'
 import { Faults } from './faults.ts'
 import type { Redaction } from './guardrails.ts'

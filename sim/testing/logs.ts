@@ -1,4 +1,4 @@
-import type { Logger } from '../../framework/log.ts'
+import type { Logger } from '../../framework/base/log.ts'
 
 export interface LogLine {
   level: 'debug' | 'info' | 'warn' | 'error'

@@ -1,5 +1,5 @@
-import type { Clock } from '../../framework/clock.ts'
-import type { HttpResponse, Network } from '../../framework/switch/network.ts'
+import type { Clock } from '../../framework/base/clock.ts'
+import type { HttpResponse, Network } from '../../framework/switch/wire/network.ts'
 import { type InProcessNetwork, inProcessNetwork } from '../in-process.ts'
 import type { StandIn } from '../server/index.ts'
 

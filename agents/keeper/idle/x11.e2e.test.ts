@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { expect, it, onTestFinished } from 'vitest'
-import { systemClock } from '../../../framework/clock.ts'
+import { systemClock } from '../../../framework/base/clock.ts'
 import { Presence } from '../presence.ts'
 import { systemIdle } from './system.ts'
 

@@ -2,7 +2,7 @@ import { setTimeout as realSleep } from 'node:timers/promises'
 import { PROGRAMS } from 'switch-agents/brain'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { folderWith } from '../../../framework/brain/test-support/site.ts'
-import { environmentFor, HOMES, startModel } from '../../../sim/model/index.ts'
+import { environmentFor, HOMES, startModel } from '../../../sim/test-support/model/index.ts'
 import { denOf } from './test-support/den.ts'
 
 test('Hermit remembers across three real programs, and words that come back late are not posted', async () => {

@@ -1,5 +1,5 @@
 import { setImmediate as turnEventLoop } from 'node:timers/promises'
-import type { HttpRequest, HttpResponse, Network } from '../../../framework/switch/network.ts'
+import type { HttpRequest, HttpResponse, Network } from '../../../framework/switch/wire/network.ts'
 import { VirtualClock } from '../../../sim/clock.ts'
 import { inProcessNetwork } from '../../../sim/in-process.ts'
 import { type Dialect, StandIn } from '../../../sim/server/index.ts'

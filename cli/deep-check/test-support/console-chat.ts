@@ -1,6 +1,6 @@
 // An imitation of two routes of Console's chat, from Switch's gateway/chats.py and chats/service.py.
 import { z } from 'zod'
-import type { HttpResponse, Network } from '../../../framework/switch/network.ts'
+import type { HttpResponse, Network } from '../../../framework/switch/wire/network.ts'
 import type { StandIn } from '../../../sim/server/index.ts'
 import { answer, textOf } from './wire.ts'
 

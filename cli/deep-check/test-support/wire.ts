@@ -1,4 +1,4 @@
-import type { HttpResponse } from '../../../framework/switch/network.ts'
+import type { HttpResponse } from '../../../framework/switch/wire/network.ts'
 
 export async function answer(status: number, json: unknown): Promise<HttpResponse> {
   async function* body(): HttpResponse['body'] {

@@ -1,4 +1,4 @@
-import { hasCode } from '../../errors.ts'
+import { hasCode } from '../../base/errors.ts'
 import type { Transport } from '../detect.ts'
 import { poll } from './poll.ts'
 import type { Link, Source } from './source.ts'

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { sleep } from '../../clock.ts'
-import { toEvent } from '../events.ts'
-import type { AnswerReader } from '../reading.ts'
+import { sleep } from '../../base/clock.ts'
+import { toEvent } from '../messages/events.ts'
+import type { AnswerReader } from '../wire/answer-reader.ts'
 import type { Link, Sink } from './source.ts'
 
 /** How long the server holds a poll. An abandoned poll can swallow a message for this long. */

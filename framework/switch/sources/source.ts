@@ -1,6 +1,6 @@
 import type { SwitchClient } from '../client.ts'
 import type { ServerInfo } from '../detect.ts'
-import type { SwitchEvent } from '../events.ts'
+import type { SwitchEvent } from '../messages/events.ts'
 
 /** Where a source delivers. */
 export interface Sink {

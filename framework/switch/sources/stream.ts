@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { WEBSOCKET_REVISION } from '../detect.ts'
-import { type SwitchEvent, toEvent } from '../events.ts'
-import { refusal, SwitchError, TAKEN_OVER_FIX } from '../refusals.ts'
-import { optional } from '../shape.ts'
+import { type SwitchEvent, toEvent } from '../messages/events.ts'
+import { refusal, SwitchError, TAKEN_OVER_FIX } from '../wire/refusals.ts'
+import { optional } from '../wire/shape.ts'
 import type { Link } from './source.ts'
 
 export const PLACEMENTS_REVISION = 6

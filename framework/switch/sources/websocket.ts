@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { WEBSOCKET_REVISION } from '../detect.ts'
-import type { Socket } from '../network.ts'
-import { parseJson, refusal } from '../refusals.ts'
+import type { Socket } from '../wire/network.ts'
+import { parseJson, refusal } from '../wire/refusals.ts'
 import type { Link } from './source.ts'
 import { Stream } from './stream.ts'
 

@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import { defineProtocol } from '../../../framework/ledger/protocol.ts'
-import { AgentProcess } from '../../../framework/runtime/agent.ts'
-import type { Agent } from '../../../framework/runtime/api.ts'
+import { AgentProcess } from '../../../framework/agent/process.ts'
+import type { Agent } from '../../../framework/api/agent.ts'
+import { defineProtocol } from '../../../framework/switch/messages/lines.ts'
 import { megabytes, probe } from '../harness.ts'
 
 const Notes = defineProtocol('NOTES/1', { NOTE: z.object({ text: z.string(), place: z.string() }) })

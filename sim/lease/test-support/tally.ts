@@ -1,5 +1,5 @@
-import type { SafetyRules } from '../../../framework/lease/rules.ts'
-import { RECOVERY, runLease } from '../run.ts'
+import type { SafetyRules } from '../../../framework/group/lease/rules.ts'
+import { RECOVERY, runLease } from './run.ts'
 
 /** Runs seeds 1 to `runs` and lists those that went wrong. `runLease(seed)` replays one. */
 export async function tally(runs: number, rules?: SafetyRules) {

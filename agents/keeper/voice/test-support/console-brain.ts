@@ -1,5 +1,5 @@
 import { definePlugin } from 'switch-agents'
-import { AgentProcess } from '../../../../framework/runtime/agent.ts'
+import { AgentProcess } from '../../../../framework/agent/process.ts'
 import { Database, IN_MEMORY } from '../../../../framework/store/database.ts'
 import { inProcessNetwork } from '../../../../sim/in-process.ts'
 import type { World } from '../../../../sim/scenarios/world.ts'

@@ -1,0 +1,188 @@
+import { setMaxListeners } from 'node:events'
+import type { AgentOptions, RunningAgent, Surroundings } from '../api/options.ts'
+import { systemClock, unlessAborted } from '../base/clock.ts'
+import { milliseconds } from '../base/duration.ts'
+import { ConfigError, messageOf, stopped } from '../base/errors.ts'
+import { createLogger } from '../base/log.ts'
+import { Connection } from '../core/connection.ts'
+import { createCounters } from '../core/counters.ts'
+import type { Core } from '../core/needs.ts'
+import { installPlugins } from '../plugin/install.ts'
+import { Lifecycle } from '../plugin/registrations.ts'
+import { agentFiles } from '../store/agent-files.ts'
+import { Database, IN_MEMORY, StorageError } from '../store/database.ts'
+import { lockAgent } from '../store/lock.ts'
+import { SwitchClient } from '../switch/client.ts'
+import { Runtime } from './wiring.ts'
+
+/** Runs plugins as one agent inside your own program. Nothing happens until `start`. */
+export function createAgent(options: AgentOptions): RunningAgent {
+  return new AgentProcess(options)
+}
+
+/** One agent from start to stop. */
+export class AgentProcess implements RunningAgent {
+  readonly stopped: Promise<void>
+  runtime: Runtime | undefined
+  readonly #closed = new AbortController()
+  readonly #lifecycle = new Lifecycle((error) => this.#fail(error))
+  /** What to close at the end, last first. */
+  readonly #closers: (() => unknown)[] = []
+  #settle: (stopping: Promise<void>) => void = () => {}
+  #preparing: Promise<Runtime> | undefined
+  #starting: Promise<void> | undefined
+  #stopping: Promise<void> | undefined
+  #failure: unknown
+
+  constructor(
+    private readonly options: AgentOptions,
+    private readonly surroundings: Surroundings = {},
+  ) {
+    setMaxListeners(0, this.#closed.signal, this.#lifecycle.stopping)
+    this.stopped = new Promise((resolve) => {
+      this.#settle = resolve
+    })
+    // The cause is logged, and `start` rejects with it too, so nobody has to listen here.
+    this.stopped.catch(() => {})
+  }
+
+  start(): Promise<void> {
+    this.#starting ??= this.#start().catch(async (error) => {
+      this.#fail(error)
+      await this.stopped
+    })
+    return this.#starting
+  }
+
+  stop(): Promise<void> {
+    if (!this.#stopping) {
+      this.#stopping = Promise.resolve().then(() => this.#stop())
+      this.#settle(this.#stopping.then(() => (this.#failure === undefined ? undefined : Promise.reject(this.#failure))))
+      this.#lifecycle.beginStopping()
+    }
+    return this.#stopping
+  }
+
+  /** Resolves once the plugins are set up and their ports are open, which needs no server. */
+  prepare(): Promise<Runtime> {
+    this.#preparing ??= this.#prepare()
+    return this.#preparing
+  }
+
+  async #start(): Promise<void> {
+    const lifecycle = this.#lifecycle
+    const step = <T>(work: () => T): Promise<Awaited<T>> => {
+      lifecycle.stopping.throwIfAborted()
+      return unlessAborted(Promise.resolve(work()), lifecycle.stopping)
+    }
+    const runtime = await step(() => this.prepare())
+    await step(() => runtime.connect())
+    runtime.warnOfUnknownRooms()
+    lifecycle.phase = 'started'
+    await step(() => Promise.all(lifecycle.features.onStart.map((callback) => callback())))
+    for (const callback of lifecycle.plugins.onStart) await step(callback)
+    await step(() => runtime.dispatch())
+    runtime.core.log.info({ rooms: runtime.directory.all.map(({ name }) => name) }, 'ready')
+  }
+
+  async #prepare(): Promise<Runtime> {
+    const { options, surroundings } = this
+    const runtime = new Runtime(await this.#createCore(), options, surroundings)
+    this.runtime = runtime
+    await installPlugins(runtime, this.#lifecycle)
+    this.#lifecycle.phase = 'connecting'
+    for (const server of this.#lifecycle.webServers) {
+      if (surroundings.serve) surroundings.serve(server.port, server.app.fetch)
+      else {
+        this.#closers.push((await server.listen()).close)
+        runtime.core.log.info({ url: server.url }, 'listening')
+      }
+    }
+    if (options.metrics) {
+      const health = await (await import('./health.ts')).serveHealth(runtime, options.metrics)
+      this.#closers.push(health.close)
+      runtime.core.log.info({ port: health.port }, 'serving /healthz and /metrics')
+    }
+    return runtime
+  }
+
+  async #createCore(): Promise<Core> {
+    const { name, server, key, id, home } = this.options
+    const { clock = systemClock, random = Math.random, network } = this.surroundings
+    if (!name || !key) {
+      throw new ConfigError(
+        'no_key',
+        'An agent needs its `name` and `key`.',
+        '`switch-agents bootstrap` registers one.',
+      )
+    }
+    const log = (this.options.log ?? (await createLogger({ secrets: [key] }))).child({ agent: name })
+    const client = new SwitchClient({ server, key, agentId: id, clock, network, onWarning: (text) => log.warn(text) })
+    const files = home ? agentFiles(home, name) : undefined
+    if (files) this.#closers.push(await lockAgent(files.lock, name))
+    const database = this.surroundings.database ?? (await Database.open(files?.database ?? IN_MEMORY))
+    if (!this.surroundings.database) this.#closers.push(() => database.close())
+    const connection = new Connection((error) => log.error({ err: error }, 'an `onConnection` listener failed'))
+    const fail = (error: unknown): void => this.#fail(error)
+    const signal = this.#closed.signal
+    return {
+      name,
+      startedAt: clock.now(),
+      clock,
+      random,
+      log,
+      client,
+      database,
+      connection,
+      counters: createCounters(),
+      signal,
+      fail,
+    }
+  }
+
+  #fail(error: unknown): void {
+    if (this.#stopping) return
+    this.#failure = error
+    if (this.#lifecycle.phase === 'started') this.runtime?.core.log.error(`stopping: ${messageOf(error)}`)
+    this.runtime?.core.connection.set(false)
+    void this.stop()
+  }
+
+  async #stop(): Promise<void> {
+    await this.#preparing?.catch(() => {})
+    if (this.runtime) await this.#drain(this.runtime)
+    this.#closed.abort(stopped())
+    for (const close of this.#closers.reverse()) await close()
+  }
+
+  /** Handlers, then plugins, then leases and posts: each step has the same time, and none can hold up the stop. */
+  async #drain({ core, dispatcher, outbox, roles, scheduler }: Runtime): Promise<void> {
+    const limit = this.#failure instanceof StorageError ? 0 : milliseconds(this.options.stopTimeout ?? '10s')
+    const within = async (ms: number, work: (deadline: AbortSignal) => unknown): Promise<void> => {
+      const deadline = new AbortController()
+      const cancel = core.clock.after(ms, () => deadline.abort())
+      try {
+        await work(deadline.signal)
+      } catch (error) {
+        if (!deadline.signal.aborted) core.log.warn(`while stopping: ${messageOf(error)}`)
+      }
+      cancel()
+    }
+    const all = (callbacks: (() => unknown)[]) => (deadline: AbortSignal) =>
+      Promise.all(
+        callbacks.map((callback) => within(limit, () => unlessAborted(Promise.resolve().then(callback), deadline))),
+      )
+    // Offline, waiting for Switch would only delay the stop: the outbox is kept, and leases lapse.
+    const onlineLimit = (): number => (core.connection.online ? limit : 0)
+    scheduler.stop()
+    await within(limit, (deadline) => dispatcher.drain(deadline))
+    await within(limit, all(this.#lifecycle.plugins.onStop))
+    await within(
+      onlineLimit(),
+      all([...this.#lifecycle.features.onStop, () => core.connection.online && roles.releaseAll()]),
+    )
+    await within(onlineLimit(), all([() => outbox.flushed()]))
+    if (this.#lifecycle.phase === 'started' && this.#failure === undefined)
+      core.log.info({ unsent: outbox.waiting }, 'stopped')
+  }
+}

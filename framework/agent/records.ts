@@ -1,0 +1,141 @@
+import { existsSync } from 'node:fs'
+import { hasCode } from '../base/errors.ts'
+import type { KnownRoom } from '../core/directory.ts'
+import type { Gap } from '../receive/reconciler.ts'
+import { agentFiles } from '../store/agent-files.ts'
+import { Arrivals } from '../store/arrival-log.ts'
+import { Database } from '../store/database.ts'
+import { HELD, type InboxEvent, type Status } from '../store/entry.ts'
+import { Inbox } from '../store/inbox-table.ts'
+import { lockAgent } from '../store/lock.ts'
+import { StoredValues } from '../store/store.ts'
+
+export interface RecordedEvent {
+  seq: number
+  id: string
+  /** The room's name, or the schedule's. */
+  room: string
+  at: number
+  /** `received` unless it is held. */
+  status: Status | 'received'
+  /** Why it is held. */
+  note: string | undefined
+  event: InboxEvent
+}
+
+export interface AgentStatus {
+  running: boolean
+  /** As the agent last saw it. */
+  connection: { online: boolean; since: number; transport?: string; version?: string; cause?: string } | undefined
+  rooms: { id: string; name: string }[]
+  events: Partial<Record<Status, number>>
+  posts: { unsent: number; failed: number }
+  gaps: Gap[]
+}
+
+const HELD_LIST = HELD.map((status) => `'${status}'`).join(', ')
+
+/** An agent's file as an operator sees it. It is safe beside the running agent, and takes no event from it. */
+export class Records {
+  constructor(
+    private readonly database: Database,
+    private readonly isRunning: () => Promise<boolean>,
+  ) {}
+
+  async status(): Promise<AgentStatus> {
+    const meta = new StoredValues(this.database, 'agent')
+    const sql = `SELECT count(*) FILTER (WHERE status IN ('waiting', 'sending')) AS unsent,
+      count(*) FILTER (WHERE status = 'failed') AS failed FROM outbox`
+    const { unsent = 0, failed = 0 } = this.database.get<AgentStatus['posts']>(sql) ?? {}
+    return {
+      running: await this.isRunning(),
+      connection: meta.get('connection'),
+      rooms: [...this.#rooms().values()].map(({ id, name }) => ({ id, name })),
+      events: new Inbox(this.database).counts(),
+      posts: { unsent, failed },
+      gaps: meta.get('gaps') ?? [],
+    }
+  }
+
+  /** Dead letters, parked messages and unconfirmed mentions, oldest first. */
+  held(): RecordedEvent[] {
+    return this.#select(`status IN (${HELD_LIST}) ORDER BY seq`)
+  }
+
+  /** The newest `limit` events after `afterSeq`, oldest first. Finished ones are kept for about an hour of a room's traffic. */
+  recent({ afterSeq = 0, limit = 1_000 } = {}): RecordedEvent[] {
+    const rooms = this.#rooms()
+    const entries = new Arrivals(this.database).after(afterSeq, limit).slice(-limit)
+    const held = new Map(this.held().map((event) => [event.seq, event]))
+    return entries.map(
+      ({ seq, id, lane, at, event }) =>
+        held.get(seq) ?? {
+          seq,
+          id,
+          room: rooms.get(lane)?.name ?? lane,
+          at,
+          event,
+          status: 'received',
+          note: undefined,
+        },
+    )
+  }
+
+  /** Has held events run again: within two seconds if the agent is running, otherwise at its next start. Gives how many. */
+  requeue(ids: string[]): number {
+    const sql = `UPDATE inbox SET status = 'replay' WHERE status IN (${HELD_LIST}) AND id IN (SELECT value FROM json_each(?))`
+    return this.database.run(sql, JSON.stringify(ids))
+  }
+
+  /** Gives held events up for good. Gives how many. */
+  discard(ids: string[]): number {
+    const sql = `DELETE FROM inbox WHERE status IN (${HELD_LIST}) AND id IN (SELECT value FROM json_each(?))`
+    return this.database.transaction(() => {
+      for (const { id } of this.held()) if (ids.includes(id)) new StoredValues(this.database, `steps:${id}`).clear()
+      return this.database.run(sql, JSON.stringify(ids))
+    })
+  }
+
+  close(): void {
+    this.database.close()
+  }
+
+  #rooms(): Map<string, KnownRoom> {
+    return new Map(new StoredValues(this.database, 'rooms').entries<KnownRoom>())
+  }
+
+  #select(where: string, ...values: number[]): RecordedEvent[] {
+    type Row = Pick<RecordedEvent, 'seq' | 'id' | 'at' | 'status'> & {
+      lane: string
+      event: string
+      note: string | null
+    }
+    const rooms = this.#rooms()
+    const rows = this.database.all<Row>(
+      `SELECT seq, id, lane, at, status, note, event FROM inbox WHERE ${where}`,
+      ...values,
+    )
+    return rows.map(({ lane, note, event, ...row }) => ({
+      ...row,
+      room: rooms.get(lane)?.name ?? lane,
+      note: note ? JSON.parse(note) : undefined,
+      event: JSON.parse(event),
+    }))
+  }
+}
+
+/** Gives `undefined` for an agent that has never run in this home. */
+export async function openRecords(home: string, name: string): Promise<Records | undefined> {
+  const files = agentFiles(home, name)
+  if (!existsSync(files.database)) return undefined
+  return new Records(await Database.open(files.database), async () => {
+    try {
+      const unlock = await lockAgent(files.lock, name)
+      unlock()
+      return false
+    } catch (error) {
+      if (hasCode(error, 'already_running')) return true
+      throw error
+    }
+  })
+}

@@ -1,0 +1,157 @@
+import type { z } from 'zod'
+import type { Clock, Random } from '../base/clock.ts'
+import type { Duration } from '../base/duration.ts'
+import type { Logger } from '../base/log.ts'
+import type { Store } from '../store/store.ts'
+import type { LineType, Protocol } from '../switch/messages/lines.ts'
+import type { Web, WebOptions } from '../web/types.ts'
+import type {
+  CommandContext,
+  Context,
+  Contexts,
+  Handler,
+  LineContext,
+  MatchContext,
+  MessageContext,
+  Middleware,
+  ScheduleContext,
+  Who,
+} from './contexts.ts'
+import type { Lease, LeaseOptions } from './lease.ts'
+import type { Ledger, LedgerOptions } from './ledger.ts'
+import type { Role, Room } from './room.ts'
+
+export interface Plugin<Schema extends z.ZodType = z.ZodType> {
+  /** Names the plugin's stored state, so keep it stable. */
+  name: string
+  config?: Schema
+  /** Runs once, before the agent connects. Add handlers here; talk to Switch in them or in `onStart`. */
+  setup(agent: Agent, config: z.output<Schema>): unknown
+}
+
+/** Only adds types: `config` in `setup` is what the schema gives. */
+export function definePlugin<Schema extends z.ZodType = z.ZodUnknown>(plugin: Plugin<Schema>): Plugin<Schema> {
+  return plugin
+}
+
+export interface HandlerOptions {
+  /** Defaults to the agent's `handlerTimeout`. Time spent waiting for a post or an answer does not count. */
+  timeout?: Duration
+}
+
+export interface CommandOptions<Args extends z.ZodObject = z.ZodObject> extends HandlerOptions {
+  description?: string
+  /** Given in the order of the keys, or as `--key value`. A last text argument takes the rest of the message. */
+  args?: Args
+  /** Who may run it. Defaults to anyone who may address the agent. */
+  allow?: Who
+}
+
+export interface ScheduleOptions extends HandlerOptions {
+  /** Names the schedule's stored position and state. Defaults to its interval or expression. */
+  name?: string
+  /** An IANA zone. Defaults to the machine's. */
+  timezone?: string
+  /** What happens to runs that fell due while the agent was down: one late run for them all (default), or none. */
+  missed?: 'once' | 'skip'
+  /** Runs only on the member that holds this lease. The agent contends for it by itself. */
+  lease?: Lease
+}
+
+/** When a job runs: once at a time, by a cron expression, or at an interval. */
+export type When = { at: Date | number } | { cron: string; timezone?: string } | { every: Duration }
+
+export interface Job<Data> {
+  id: string
+  when: When
+  /** The next run, in epoch milliseconds. */
+  due: number
+  data: Data
+}
+
+/** Jobs that are added while the agent runs, and survive restarts. */
+export interface Jobs<Data> {
+  /** In a handler that runs again, the same job is not added twice. */
+  add(when: When, data: Data): Job<Data>
+  /** Soonest first. */
+  list(): Job<Data>[]
+  /** Says whether there was such a job. */
+  cancel(id: string): boolean
+}
+
+/** What a plugin is given. Handlers are added during `setup`; all that match an event run, in the order added. */
+export interface Agent {
+  readonly name: string
+  readonly server: string
+  readonly online: boolean
+  /** The server said that it is a stand-in, when it last answered. Pages should say so. */
+  readonly standIn: boolean
+  readonly log: Logger
+  /** Use these for time and chance, and tests can run the plugin on a virtual clock. */
+  readonly clock: Clock
+  readonly random: Random
+  /** Aborts when the agent begins to stop. */
+  readonly signal: AbortSignal
+  /** This plugin's values across rooms. Writes are on disk at once, even in a handler that then fails. */
+  readonly store: Store
+  /** The folder that relative paths in a config start from. */
+  readonly baseDir: string
+  /** The folder with the agent's key and file. An agent that runs in memory has none. */
+  readonly home: string | undefined
+
+  on<Kind extends keyof Contexts>(kind: Kind, handler: Handler<Contexts[Kind]>, options?: HandlerOptions): void
+  /** A pattern is looked for in `ctx.request`. */
+  on(kind: 'message' | 'mention', pattern: RegExp, handler: Handler<MatchContext>, options?: HandlerOptions): void
+  /** A text must be the whole of `ctx.request`, in any case. */
+  on(
+    kind: 'message' | 'mention',
+    filter: string | ((ctx: MessageContext) => boolean),
+    handler: Handler<MessageContext>,
+    options?: HandlerOptions,
+  ): void
+  on<Schema extends z.ZodType>(
+    line: LineType<string, Schema>,
+    handler: Handler<LineContext<z.output<Schema>>>,
+    options?: HandlerOptions,
+  ): void
+
+  /** Handles `@agent name arguments`. An agent with commands also answers `help` and `whoami`. */
+  command(name: string, handler: Handler<CommandContext<Record<never, never>>>): void
+  command<Args extends z.ZodObject = z.ZodObject<Record<never, never>>>(
+    name: string,
+    options: CommandOptions<Args>,
+    handler: Handler<CommandContext<z.output<Args>>>,
+  ): void
+
+  /** Wraps this plugin's handlers for an event. Not calling `next` skips them. */
+  use(middleware: Middleware): void
+  /** An error boundary for this plugin. If it returns, the event counts as handled; if it throws, it is retried. */
+  onError(handler: (error: unknown, ctx: Context) => unknown): void
+
+  every(interval: Duration, handler: Handler<ScheduleContext>, options?: ScheduleOptions): void
+  cron(expression: string, handler: Handler<ScheduleContext>, options?: ScheduleOptions): void
+  jobs<Data>(
+    name: string,
+    handler: Handler<ScheduleContext<Data>>,
+    options?: Pick<ScheduleOptions, 'missed' | 'timeout'>,
+  ): Jobs<Data>
+
+  /** A room by its name or id. */
+  room(name: string): Room
+  /** The rooms that the agent was in when it last asked. */
+  rooms(): Room[]
+  role(room: string, name: string): Role
+  lease(room: string, name: string, options?: LeaseOptions): Lease
+  ledger<P extends Protocol, State>(room: string, protocol: P, options: LedgerOptions<P, State>): Ledger<P, State>
+  web(options: WebOptions): Promise<Web>
+  /** Registers another agent. It exists only where the process was given a registration token. */
+  readonly register?: (agent: { name: string; description: string }) => Promise<{ id: string; apiKey: string }>
+  /** Any Switch operation by name, such as `list_agents`. `room` is for those that act in a room. */
+  call(operation: string, args?: object, options?: { room?: string; signal?: AbortSignal }): Promise<unknown>
+
+  /** Runs once, when the agent is first online and caught up. `ready` waits for it, so start loops without awaiting them. */
+  onStart(callback: () => unknown): void
+  /** Runs after the handlers have drained, while posts can still be sent. */
+  onStop(callback: () => unknown): void
+  onConnection(listener: (online: boolean) => unknown): void
+}

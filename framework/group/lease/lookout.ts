@@ -1,0 +1,121 @@
+import { LONGEST_BACKOFF } from '../../base/clock.ts'
+import { claimDueAt, type Hint, hintOf } from './challenge.ts'
+import { Observer } from './observer.ts'
+import type { LeasePort } from './port.ts'
+import { age, type Stamp, stamp } from './stamp.ts'
+import type { Claim, View } from './view.ts'
+
+const NEVER = Number.NEGATIVE_INFINITY
+
+/** Keeps track of who else holds the lease, whether they seem alive, and how current that knowledge is. */
+export class Lookout {
+  readonly #observer: Observer
+  #prompted = true
+  #lastRead: Stamp | undefined
+  /** The last answer from Switch. Unset by a failure. */
+  #contact: Stamp | undefined
+  /** How long after `#contact` the next one is planned. */
+  #pace: number
+  #arrivedAt: number | undefined
+  #calmUntil = NEVER
+  #hint: { of: Claim; says: Hint; askedAt: number } | undefined
+  #refusalsForgiven = 0
+
+  constructor(
+    private readonly port: LeasePort,
+    lease: string,
+    private readonly ttl: number,
+    private readonly hasRole: boolean,
+  ) {
+    this.#observer = new Observer(port, lease, ttl)
+    this.#pace = ttl
+  }
+
+  /** Another member's name, if there is current reason to think that it holds. */
+  get holder(): string | undefined {
+    const claim = this.#observer.view.holder()
+    if (!claim || claim.sender === this.port.self || !this.#inTouch()) return undefined
+    return this.#hasLostRole(claim) ? undefined : claim.sender
+  }
+
+  /** Makes the next `look` read the room. */
+  prompt(): void {
+    this.#prompted = true
+  }
+
+  lostTouch(): void {
+    this.#contact = undefined
+  }
+
+  async read(): Promise<{ view: View; sent: Stamp }> {
+    const away = !this.#inTouch()
+    this.#prompted = false
+    const sent = await this.#observer.read()
+    const { view } = this.#observer
+    const now = this.port.clock.monotonic()
+    if (this.#arrivedAt === undefined) {
+      this.#arrivedAt = now
+      this.#refusalsForgiven = view.refusals
+    } else if (away || age(this.port.clock, sent) > 2 * this.ttl) {
+      this.#calmUntil = now + this.ttl + LONGEST_BACKOFF
+    }
+    this.#lastRead = sent
+    this.#contact = sent
+    return { view, sent }
+  }
+
+  /** Asks Switch as little as will do, and resolves to the time until the next look. */
+  async look(waiting: boolean): Promise<number> {
+    const { clock } = this.port
+    const { ttl } = this
+    const vouched = this.#hintOf(this.#observer.view.holder()) === 'alive'
+    const readEvery = waiting && !vouched ? ttl / 2 : 10 * ttl
+    if (this.#prompted || !this.#inTouch() || !this.#lastRead || age(clock, this.#lastRead) >= readEvery) {
+      await this.read()
+    }
+    const holder = this.#observer.view.holder()
+    if (holder) await this.#checkRole(holder)
+    const watchingRole = holder !== undefined && this.#hintOf(holder) !== 'silent'
+    if (waiting) this.#pace = watchingRole ? ttl / 4 : ttl / 2
+    else this.#pace = watchingRole ? ttl : 10 * ttl
+    return this.#prompted ? 0 : this.#pace
+  }
+
+  claimDueAt(): number {
+    const { view } = this.#observer
+    return claimDueAt({
+      view,
+      ttl: this.ttl,
+      hint: this.#hintOf(view.holder()),
+      refusals: Math.max(view.refusals - this.#refusalsForgiven, 0),
+      arrivedAt: this.#arrivedAt ?? NEVER,
+      calmUntil: this.#calmUntil,
+    })
+  }
+
+  async #checkRole(holder: Claim): Promise<void> {
+    const sent = stamp(this.port.clock)
+    const roleHolders = this.hasRole ? await this.port.roleHolders() : undefined
+    const says = hintOf(roleHolders, holder, this.port.self)
+    // The event for a release may have been lost.
+    if (says !== 'alive' && this.#hintOf(holder) === 'alive') this.prompt()
+    if (says === 'alive' || this.#hint?.of !== holder) this.#refusalsForgiven = this.#observer.view.refusals
+    if (roleHolders && this.#inTouch()) this.#contact = sent
+    this.#hint = { of: holder, says, askedAt: sent.monotonic }
+  }
+
+  #hintOf(holder: Claim | undefined): Hint {
+    return this.#hint && this.#hint.of === holder ? this.#hint.says : 'silent'
+  }
+
+  /** A holder that has just won is given a TTL to take the role. */
+  #hasLostRole(holder: Claim): boolean {
+    if (this.#hint?.of !== holder || this.#hint.says !== 'gone') return false
+    const aliveAt = holder.aliveAt ?? NEVER
+    return aliveAt <= (this.#arrivedAt ?? NEVER) || this.#hint.askedAt - aliveAt >= this.ttl
+  }
+
+  #inTouch(): boolean {
+    return this.#contact !== undefined && age(this.port.clock, this.#contact) < this.#pace + this.ttl
+  }
+}

@@ -1,0 +1,71 @@
+import type { HistoryPage } from '../../switch/messages/history.ts'
+import { parseLeaseLine } from './lines.ts'
+import type { LeasePort } from './port.ts'
+import { type Stamp, stamp } from './stamp.ts'
+import { type SeenLine, View } from './view.ts'
+import { landmarks, overlaps, READ_LIMITS } from './window.ts'
+
+const OUTSIDERS_LINES_KEPT = 100
+
+/** Turns reads of the room into a view with no hole in it. */
+export class Observer {
+  /** Replaced when a read cannot reach back to the one before. */
+  view = new View()
+  #known: ReadonlySet<string> = new Set()
+  #outsiders: SeenLine[] = []
+
+  constructor(
+    private readonly port: LeasePort,
+    private readonly lease: string,
+    private readonly ttl: number,
+  ) {}
+
+  /** Brings the view up to date, and resolves to when the request was sent. */
+  async read(): Promise<Stamp> {
+    for (let attempt = 0; ; attempt++) {
+      const sent = stamp(this.port.clock)
+      const page = await this.port.read(READ_LIMITS[attempt] as number)
+      const unbroken = overlaps(page, this.#known)
+      const last = attempt === READ_LIMITS.length - 1
+      const lines = this.#linesOf(page, unbroken ? this.#known : new Set())
+      if (!unbroken && !last && (this.#known.size > 0 || !this.#wouldGround(lines))) continue
+      // A newcomer's claim must be answered, so nobody is taken for an outsider on an older roster than their line.
+      if (lines.some(({ sender }) => !this.port.isMember(sender))) await this.port.refreshMembers()
+      if (!unbroken) {
+        this.view = new View(this.view.highestFence)
+        this.#outsiders = []
+      }
+      this.#absorb(lines)
+      if (page.complete) this.view.grounded = true
+      this.#known = landmarks(page)
+      return sent
+    }
+  }
+
+  #linesOf(page: HistoryPage, skip: ReadonlySet<string>): SeenLine[] {
+    const lines: SeenLine[] = []
+    for (const { id, sender, text, timestamp, inWindow } of page.entries) {
+      if (!sender.isAgent || skip.has(id)) continue
+      const line = parseLeaseLine(text, this.lease)
+      if (line) lines.push({ line, sender: sender.name, at: timestamp, inWindow })
+    }
+    return lines
+  }
+
+  #wouldGround(lines: SeenLine[]): boolean {
+    const trial = new View()
+    for (const line of lines) trial.add(line, 0)
+    return trial.grounded
+  }
+
+  #absorb(lines: SeenLine[]): void {
+    const now = this.port.clock.monotonic()
+    const outsiders: SeenLine[] = []
+    this.view.prune(now - 10 * this.ttl)
+    for (const seen of [...this.#outsiders, ...lines]) {
+      if (this.port.isMember(seen.sender)) this.view.add(seen, now)
+      else outsiders.push(seen)
+    }
+    this.#outsiders = outsiders.slice(-OUTSIDERS_LINES_KEPT)
+  }
+}

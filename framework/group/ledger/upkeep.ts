@@ -1,0 +1,174 @@
+import { Alarm } from '../../base/alarm.ts'
+import { backoff } from '../../base/clock.ts'
+import { messageOf } from '../../base/errors.ts'
+import { readBack } from '../../switch/messages/history.ts'
+import { SwitchError } from '../../switch/wire/refusals.ts'
+import type { Services } from '../host.ts'
+import type { Group } from '../members.ts'
+import { Checkpoints } from './checkpoints.ts'
+import type { Lines } from './lines.ts'
+
+/** Lines often come a few at a time, and a lid may close soon after. */
+const SETTLE = 3_000
+/** Each checkpoint posts a notice, so after a burst of them the rest are spaced out. */
+const BURST = 6
+const SPACING = 300_000
+/** So many unsaved lines are saved at once, before they scroll out of the room's history. */
+const MOST_UNSAVED = 200
+const SLOWEST_ROUND = 3_600_000
+const LONGEST_RETRY = 60_000
+const LANDMARKS = 20
+
+export interface UpkeepOptions {
+  room: string
+  tag: string
+  transient: ReadonlySet<string>
+  group: Group
+  lines: Lines<unknown>
+  /** Runs `work` and reports the changes that it makes together, at its end. */
+  inOneChange(work: () => Promise<void>): Promise<void>
+  syncedChanged(): void
+}
+
+/** Keeps a ledger level with the room's history and checkpoints, and its own checkpoints up to date. */
+export class Upkeep {
+  synced = false
+  readonly checkpoints: Checkpoints
+  readonly #alarm: Alarm
+  #dueAt = Number.NEGATIVE_INFINITY
+  /** When the allowance of checkpoints is whole again. */
+  #restedAt = Number.NEGATIVE_INFINITY
+  /** Counts the times that lines may have been missed, so that a round begun earlier does not vouch for them. */
+  #doubts = 0
+  #hasUnsaved = false
+  #round: Promise<void> = Promise.resolve()
+
+  constructor(
+    private readonly services: Services,
+    private readonly options: UpkeepOptions,
+  ) {
+    const { room, tag, transient, group, lines } = options
+    this.#alarm = new Alarm(services.clock, services.signal)
+    this.checkpoints = new Checkpoints(services, room, tag, {
+      isMember: (agent) => group.has(agent),
+      horizon: () => lines.horizon,
+      ownRecords: () =>
+        lines.book.by(services.name).filter(([at, , , type]) => at <= lines.horizon && !transient.has(type)),
+      take(records) {
+        for (const record of records) lines.take(record)
+      },
+    })
+  }
+
+  /** Asks for a round shortly. */
+  soon(delay = SETTLE): void {
+    this.#dueAt = Math.min(this.#dueAt, this.services.clock.monotonic() + delay)
+    this.#alarm.ring()
+  }
+
+  appended(type: string): void {
+    if (!this.options.transient.has(type)) this.#hasUnsaved = true
+  }
+
+  /** Says that lines may have been missed. */
+  doubt(): void {
+    this.#doubts++
+    this.#setSynced(false)
+    this.soon(0)
+  }
+
+  async sync(): Promise<void> {
+    if (!this.services.online) {
+      throw new SwitchError('not_connected', 'The ledger cannot be read while offline.', 'Try again once it is synced.')
+    }
+    if (!this.synced || !(await this.#readHistory())) await this.#inTurn(() => this.#catchUp())
+  }
+
+  async run(): Promise<void> {
+    const { clock, log, random, signal } = this.services
+    for (let failures = 0; !signal.aborted; ) {
+      const wait = this.services.online ? this.#dueAt - clock.monotonic() : SLOWEST_ROUND
+      if (wait > 0) {
+        await this.#alarm.sleep(wait)
+        continue
+      }
+      this.#dueAt = clock.monotonic() + SLOWEST_ROUND
+      try {
+        await this.#inTurn(() => this.#catchUp())
+        await this.#inTurn(() => this.#saveWhenAllowed())
+        failures = 0
+      } catch (error) {
+        if (signal.aborted) return
+        const isRoutine = failures > 0 || (error instanceof SwitchError && error.transient)
+        log[isRoutine ? 'debug' : 'warn']({ room: this.options.room }, `the ledger is behind: ${messageOf(error)}`)
+        this.soon(backoff(failures++, random, LONGEST_RETRY))
+      }
+    }
+  }
+
+  /** Saves what is unsaved, whatever the allowance. */
+  async finish(): Promise<void> {
+    if (!this.#hasUnsaved || !this.services.online) return
+    await Promise.all(this.options.lines.unsent)
+    await this.#inTurn(async () => {
+      await this.#catchUp()
+      await this.checkpoints.save()
+    })
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    this.#round = this.#round.then(work, work)
+    return this.#round
+  }
+
+  // History comes first: a line that is out of its reach by then is in a checkpoint by the time those are listed.
+  async #catchUp(): Promise<void> {
+    const doubts = this.#doubts
+    if (!this.synced) await this.options.group.refresh()
+    await this.#readHistory()
+    const load = (): Promise<void> => this.checkpoints.load()
+    await (this.synced ? load() : this.options.inOneChange(load))
+    if (doubts === this.#doubts) this.#setSynced(true)
+  }
+
+  /** Says whether the read reached back to the one before. */
+  async #readHistory(): Promise<boolean> {
+    const { client, database } = this.services
+    const { room, tag, group, lines } = this.options
+    const stored = this.services.values(JSON.stringify(['history', room, tag]))
+    const known = new Set(stored.get<string[]>('landmarks'))
+    const roomId = await this.services.roomId(room)
+    const { entries, reached } = await readBack(
+      (window) => client.history(roomId, window),
+      ({ id }) => known.has(id),
+    )
+    const landmarks = entries.filter(({ inWindow }) => inWindow).slice(-LANDMARKS)
+    const receive = (): boolean => {
+      if (landmarks.some(({ id }) => !known.has(id)))
+        stored.set(
+          'landmarks',
+          landmarks.map(({ id }) => id),
+        )
+      return lines.receive(entries)
+    }
+    if (database.transaction(receive, { flush: false })) await group.refresh()
+    return reached
+  }
+
+  async #saveWhenAllowed(): Promise<void> {
+    const unsaved = this.checkpoints.unsaved().length
+    this.#hasUnsaved = unsaved > 0 || this.options.lines.unsent.size > 0
+    if (unsaved === 0) return
+    const now = this.services.clock.monotonic()
+    const wait = this.#restedAt - (BURST - 1) * SPACING - now
+    if (wait > 0 && unsaved < MOST_UNSAVED) return this.soon(wait)
+    await this.checkpoints.save()
+    if (wait <= 0) this.#restedAt = Math.max(this.#restedAt, now) + SPACING
+  }
+
+  #setSynced(synced: boolean): void {
+    if (synced === this.synced) return
+    this.synced = synced
+    this.options.syncedChanged()
+  }
+}

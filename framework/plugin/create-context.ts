@@ -1,0 +1,160 @@
+import type {
+  Attachment,
+  Context,
+  ControlContext,
+  JoinContext,
+  MessageContext,
+  ScheduleContext,
+  TaskContext,
+} from '../api/contexts.ts'
+import type { Room } from '../api/room.ts'
+import type { Logger } from '../base/log.ts'
+import type { Run } from '../dispatch/attempt.ts'
+import { type Asks, withoutMention } from '../dispatch/questions.ts'
+import { type InboxEvent, placeOf } from '../store/entry.ts'
+import type { Store } from '../store/store.ts'
+import type { SwitchClient } from '../switch/client.ts'
+import type { TaskChange } from '../switch/messages/events.ts'
+import type { Sender } from '../switch/messages/senders.ts'
+import type { Scope } from './router.ts'
+
+/** What contexts need of the runtime. */
+export interface Helpers {
+  client: SwitchClient
+  asks: Asks
+  room(id: string): Room
+}
+
+type EventOf<Kind> = Extract<InboxEvent, { kind: Kind }>
+
+// Most handlers use little of a context, so its parts are made when asked for. Helpers are bound, for destructuring.
+class BaseContext {
+  readonly id: string
+  #log: Logger | undefined
+
+  constructor(
+    protected readonly run: Run,
+    private readonly scope: Scope,
+    protected readonly helpers: Helpers,
+  ) {
+    this.id = run.entry.id.replace(/#mention$/, '')
+  }
+
+  get state(): Store {
+    return this.run.draft(`state:${this.scope.name}:${placeOf(this.run.entry)}`)
+  }
+
+  get log(): Logger {
+    this.#log ??= this.scope.log.child({ event: this.id })
+    return this.#log
+  }
+
+  get signal(): AbortSignal {
+    return this.run.signal
+  }
+}
+
+abstract class Replying extends BaseContext {
+  abstract readonly sender: Sender
+  abstract readonly thread: string | undefined
+
+  get room(): Room {
+    return this.helpers.room(placeOf(this.run.entry))
+  }
+
+  get reply(): MessageContext['reply'] {
+    return (text, options) => this.run.within(() => this.room.post(text, { thread: this.thread, ...options }))
+  }
+
+  get ask(): MessageContext['ask'] {
+    return (question, options) => this.helpers.asks.ask(this.run, this.sender, () => this.reply(question), options)
+  }
+}
+
+class ForMessage extends Replying implements MessageContext {
+  readonly kind = 'message'
+  readonly text: string
+  readonly sender: Sender
+  readonly timestamp: number
+  readonly thread: string | undefined
+  readonly mentioned: boolean
+  readonly direct: boolean
+  readonly fromOwner: boolean | undefined
+  readonly routed: string | undefined
+  readonly recovered: boolean
+
+  constructor(
+    run: Run,
+    scope: Scope,
+    helpers: Helpers,
+    private readonly event: EventOf<'message'>,
+    readonly command: string | undefined,
+  ) {
+    super(run, scope, helpers)
+    this.text = event.message.text
+    this.sender = event.message.sender
+    this.timestamp = event.message.timestamp
+    this.thread = event.message.thread
+    this.mentioned = event.addressed
+    this.direct = event.direct === true
+    // Switch says false of everyone, in a message that is not addressed.
+    this.fromOwner = event.addressed ? event.fromOwner : undefined
+    this.routed = event.routed
+    this.recovered = event.recovered === true
+  }
+
+  get request(): string {
+    return withoutMention(this.text)
+  }
+
+  get attachments(): Attachment[] {
+    const { room, message } = this.event
+    return message.attachments.map((file) => ({
+      ...file,
+      download: () => this.helpers.client.download(room, file.ref, this.signal),
+    }))
+  }
+}
+
+class ForJoin extends Replying implements JoinContext {
+  readonly kind = 'join'
+  readonly thread = undefined
+  readonly sender = (this.run.entry.event as EventOf<'join'>).sender
+}
+
+class ForControl extends Replying implements ControlContext {
+  readonly #event = this.run.entry.event as EventOf<'control'>
+  readonly kind = 'control'
+  readonly sender = this.#event.sender
+  readonly thread = this.#event.thread
+  readonly command = this.#event.command
+  readonly args = this.#event.args
+}
+
+class ForTask extends BaseContext implements TaskContext {
+  readonly kind = 'task'
+  readonly task: TaskChange = (this.run.entry.event as EventOf<'task'>).task
+  readonly room = this.helpers.room(placeOf(this.run.entry))
+  readonly accept = (): Promise<void> => this.#change('accept', {})
+  readonly update = (update: string): Promise<void> => this.#change('update', { update })
+  readonly finish = (outcome: string): Promise<void> => this.#change('finalise', { outcome })
+  readonly cancel = (reason: string): Promise<void> => this.#change('cancel', { reason })
+
+  async #change(action: Parameters<SwitchClient['changeTask']>[0], fields: object): Promise<void> {
+    await this.run.step(() => this.helpers.client.changeTask(action, { task_id: this.task.id, ...fields }))
+  }
+}
+
+class ForSchedule extends BaseContext implements ScheduleContext<unknown> {
+  readonly kind = 'schedule'
+  readonly due = (this.run.entry.event as EventOf<'schedule'>).due
+  readonly data = (this.run.entry.event as EventOf<'schedule'>).data
+}
+
+const CONTEXTS = { join: ForJoin, control: ForControl, task: ForTask, schedule: ForSchedule }
+
+export function createContext(run: Run, scope: Scope, helpers: Helpers, command: string | undefined): Context {
+  const { event } = run.entry
+  if (event.kind === 'message') return new ForMessage(run, scope, helpers, event, command)
+  return new CONTEXTS[event.kind](run, scope, helpers)
+}

@@ -1,0 +1,113 @@
+import type { Context } from '../api/contexts.ts'
+import { type Directory, isBacklog } from '../core/directory.ts'
+import type { Core } from '../core/needs.ts'
+import type { Run } from '../dispatch/attempt.ts'
+import type { Decision } from '../dispatch/dispatcher.ts'
+import type { LoopGuard } from '../dispatch/loop-guard.ts'
+import { LEASE_TAG } from '../group/lease/lines.ts'
+import type { Entry } from '../store/entry.ts'
+import { type Envelope, parseLine } from '../switch/messages/lines.ts'
+import { createContext, type Helpers } from './create-context.ts'
+import type { AnyRoute, Match, Router, Scope } from './router.ts'
+
+/** A handler that wants the event, and what to add to its context. */
+interface Wanted {
+  route: AnyRoute
+  extra: object | true
+}
+
+const SKIP: Decision = { action: 'skip' }
+const PARKED = 'Agents in this room kept answering each other.'
+
+/** From a stored event to its handlers: the limits, open questions, the loop guard, middleware. */
+export class Handling {
+  #tooOld = 0
+
+  constructor(
+    private readonly core: Core,
+    private readonly directory: Directory,
+    private readonly router: Router,
+    private readonly guard: LoopGuard,
+    private readonly helpers: Helpers,
+    private readonly limits: { catchUp: number; handlerTimeout: number },
+  ) {}
+
+  decide(entry: Entry): Decision {
+    const { event, lane, seq } = entry
+    if (!event.replayed && this.#isOutOfReach(entry)) return SKIP
+    const message = event.kind === 'message' ? event.message : undefined
+    const line = message && parseLine(message)
+    if (line && message.text.startsWith(LEASE_TAG)) return SKIP
+    if (message && !line) {
+      this.guard.hear(lane, message.sender)
+      const write = event.mentionOnly ? undefined : this.helpers.asks.offer(entry, message)
+      if (write) return { action: 'skip', write }
+    }
+    const match = this.router.match(event, line)
+    if (match.routes.length === 0) return SKIP
+    const verdict = message && !line && !event.replayed ? this.guard.admit(lane, message.sender, seq) : undefined
+    if (verdict === 'park') {
+      this.core.counters.parked++
+      const fields = { room: this.directory.nameOf(lane), sender: message?.sender.name, event: entry.id }
+      this.core.log.warn(fields, 'loop guard: parked a message, because agents kept answering each other')
+      return { action: 'park', note: PARKED }
+    }
+    return {
+      action: 'run',
+      handle: (run) => {
+        run.onPost = verdict
+        return this.#runPlugins(run, match, line)
+      },
+    }
+  }
+
+  #isOutOfReach({ id, at, lane, event }: Entry): boolean {
+    if (event.kind !== 'message' && event.kind !== 'join') return false
+    const room = this.directory.get(lane)
+    if (room && isBacklog(room, id, at)) return true
+    if (at >= this.core.startedAt - this.limits.catchUp) return false
+    if (this.#tooOld++ === 0) this.core.log.warn('passing over messages that are older than `catchUp`')
+    return true
+  }
+
+  /** Runs the plugin whose handlers begin at `first`, then the rest. One plugin's failure does not keep the event from the others. */
+  #runPlugins(run: Run, match: Match, line: Envelope | undefined, first = 0): Promise<void> | undefined {
+    const { routes, command } = match
+    const { scope } = routes[first] as AnyRoute
+    let end = first
+    while (routes[end]?.scope === scope) end++
+    const runPlugin = (): Promise<void> | undefined => {
+      const ctx = createContext(run, scope, this.helpers, command)
+      const wanted: Wanted[] = []
+      for (let index = first; index < end; index++) {
+        const route = routes[index] as AnyRoute
+        const extra = route.accepts?.(ctx, line) ?? true
+        if (extra) wanted.push({ route, extra })
+      }
+      if (wanted.length === 0) return undefined
+      return scope.middleware.length > 0 ? this.#runMiddleware(run, scope, ctx, wanted) : runHandlers(run, ctx, wanted)
+    }
+    if (end === routes.length) return runPlugin()
+    return (async () => runPlugin())().finally(() => this.#runPlugins(run, match, line, end))
+  }
+
+  async #runMiddleware(run: Run, scope: Scope, ctx: Context, wanted: Wanted[], depth = 0): Promise<void> {
+    const middleware = scope.middleware[depth]
+    if (!middleware) return runHandlers(run, ctx, wanted)
+    const enter = (): void => run.enter(`${scope.name}#use${depth}`, this.limits.handlerTimeout)
+    enter()
+    await middleware(ctx, () => this.#runMiddleware(run, scope, ctx, wanted, depth + 1).finally(enter))
+  }
+}
+
+function runHandlers(run: Run, ctx: Context, wanted: Wanted[], first = 0): Promise<void> | undefined {
+  for (let index = first; index < wanted.length; index++) {
+    const { route, extra } = wanted[index] as Wanted
+    run.enter(route.key, route.timeout)
+    const result = route.handler(extra === true ? ctx : Object.assign(ctx, extra)) as
+      | Partial<PromiseLike<unknown>>
+      | undefined
+    if (result?.then) return Promise.resolve(result).then(() => runHandlers(run, ctx, wanted, index + 1))
+  }
+  return undefined
+}

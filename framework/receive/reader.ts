@@ -1,0 +1,110 @@
+import { createHash } from 'node:crypto'
+import { backoff, sleep } from '../base/clock.ts'
+import type { Core } from '../core/needs.ts'
+import { StoredValues } from '../store/store.ts'
+import type { Transport } from '../switch/detect.ts'
+import { listen } from '../switch/sources/listen.ts'
+import type { Position, Resume, Sink } from '../switch/sources/source.ts'
+import { SwitchError } from '../switch/wire/refusals.ts'
+import type { Intake } from './intake.ts'
+import type { Reconciler } from './reconciler.ts'
+
+// Eight identical refusals in two minutes get a key throttled.
+const AFTER_REFUSAL = 30_000
+const STEADY_AFTER = 10_000
+/** An open that we gave up on can reach the server this much later, and take over from our own next one. */
+const LATE_OPEN = 60_000
+
+/** The agent's one reader: connects, hands events to the intake, and reconnects for as long as that can help. */
+export class Reader {
+  readonly #meta: StoredValues
+  readonly #position: Position
+  #openedAt: number | undefined
+  #abandonedAt = Number.NEGATIVE_INFINITY
+  #hasBeenOnline = false
+  #flushed = Promise.resolve()
+  isStandIn: boolean
+
+  constructor(
+    private readonly core: Core,
+    private readonly intake: Intake,
+    private readonly reconciler: Reconciler,
+    private readonly options: { key: string; transport?: Transport; pollWait?: number },
+  ) {
+    this.#meta = new StoredValues(core.database, 'agent')
+    this.isStandIn = this.#meta.get('standIn') ?? false
+    this.#position = {
+      connectionId: connectionIdFor(options.key),
+      ...this.#meta.get<Resume>('resume'),
+      generation: undefined,
+    }
+  }
+
+  /** Runs until the agent stops. Rejects with a cause that trying again cannot mend. */
+  async run(): Promise<never> {
+    const { clock, connection, log, random, signal } = this.core
+    for (let failures = 0; ; failures++) {
+      const error = await this.#connect().catch((cause: unknown) => cause)
+      signal.throwIfAborted()
+      const wasOpenFor = this.#openedAt === undefined ? undefined : clock.monotonic() - this.#openedAt
+      if (wasOpenFor !== undefined && wasOpenFor > STEADY_AFTER) failures = 0
+      if (!(error instanceof SwitchError) || this.#isFinal(error, failures)) throw error
+      if (wasOpenFor === undefined && error.uncertain) this.#abandonedAt = clock.monotonic()
+      if (connection.online || failures === 0) log.warn({ code: error.code, cause: error.message }, 'offline')
+      this.#meta.set('connection', { online: false, since: clock.now(), cause: error.message })
+      connection.set(false)
+      const isRefusal = !error.transient && error.code !== 'taken_over' && failures >= 3
+      await sleep(clock, error.retryAfter ?? (isRefusal ? AFTER_REFUSAL : backoff(failures, random)), signal)
+    }
+  }
+
+  #isFinal({ code }: SwitchError, failures: number): boolean {
+    if (code === 'taken_over') {
+      const mayBeOurOwn = this.core.clock.monotonic() - this.#abandonedAt < LATE_OPEN
+      this.#abandonedAt = Number.NEGATIVE_INFINITY
+      this.#position.generation = undefined
+      return !mayBeOurOwn
+    }
+    if (code === 'not_switch' || code === 'unexpected_answer') return !this.#hasBeenOnline && failures >= 3
+    return code === 'unauthorized' || code === 'unsupported'
+  }
+
+  async #connect(): Promise<never> {
+    const { client, clock, connection, counters, log, name, signal } = this.core
+    this.#openedAt = undefined
+    await client.identify(name)
+    const info = await client.operations.detect(signal)
+    if (this.isStandIn !== client.http.isStandIn) this.#meta.set('standIn', client.http.isStandIn)
+    this.isStandIn = client.http.isStandIn
+    const transports = this.options.transport ? [this.options.transport] : info.transports
+    const link = { client, info, position: this.#position, sink: this.#sink, signal, pollWait: this.options.pollWait }
+    return listen(link, transports, (transport) => {
+      this.#openedAt = clock.monotonic()
+      if (this.#hasBeenOnline) counters.reconnects++
+      this.#hasBeenOnline = true
+      log.info({ transport, version: info.version }, 'online')
+      this.#meta.set('connection', { online: true, since: clock.now(), transport, version: info.version })
+      connection.set(true)
+    })
+  }
+
+  readonly #sink: Sink = {
+    events: (events, resume) => {
+      this.intake.live(events, () => resume && this.#meta.set('resume', resume))
+      this.#flushed = this.core.database.flush().catch(this.core.fail)
+      for (const { room } of events) this.reconciler.noteActivity(room)
+    },
+    flushed: () => this.#flushed,
+    gap: () => this.reconciler.suspect(),
+    skipped: () => {
+      this.core.counters.skippedFrames++
+      this.reconciler.suspect()
+    },
+  }
+}
+
+/** The same for every process with this key, so that Switch tells the first when a second one starts elsewhere. */
+function connectionIdFor(key: string): string {
+  const hex = createHash('sha256').update(`switch-agents connection ${key}`).digest('hex')
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5')
+}

@@ -1,0 +1,43 @@
+import type { SwitchEvent } from '../switch/messages/events.ts'
+
+export type InboxEvent = (SwitchEvent | { kind: 'schedule'; name: string; due: number; data?: unknown }) & {
+  /** It came from history. */
+  recovered?: true
+  /** Its `message` handlers have had it already; this is the mention alone. */
+  mentionOnly?: true
+  /** An operator asked for it again, so no limit or guard holds it back. */
+  replayed?: true
+}
+
+/** `dead`: its handler kept failing. `parked`: the loop guard held it. `unconfirmed`: a mention that Switch did not vouch for. */
+export const HELD = ['dead', 'parked', 'unconfirmed'] as const
+export type Status = 'pending' | 'replay' | (typeof HELD)[number]
+
+/** What tells an event from its duplicates, and says how long that must be remembered. */
+export interface Sighting {
+  id: string
+  /** Events of one lane run in order: a room's id, or a schedule's name. */
+  lane: string
+  at: number
+}
+
+export interface NewEntry extends Sighting {
+  event: InboxEvent
+}
+
+export interface Entry extends NewEntry {
+  /** Rises with each event. */
+  seq: number
+  tries: number
+  crashes: number
+}
+
+/** An interrupt is about the event that has the room's lane, so it cannot wait behind it. */
+export function laneOf(event: SwitchEvent): string {
+  return event.kind === 'control' && event.command === 'interrupt' ? `${event.room} interrupt` : event.room
+}
+
+/** The id of the event's room, or the name of its schedule. */
+export function placeOf({ event, lane }: NewEntry): string {
+  return event.kind === 'schedule' ? lane : event.room
+}

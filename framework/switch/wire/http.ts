@@ -1,0 +1,166 @@
+import type { z } from 'zod'
+import { type Clock, systemClock } from '../../base/clock.ts'
+import { ConfigError, hasCode, messageOf } from '../../base/errors.ts'
+import { AnswerReader } from './answer-reader.ts'
+import type { HttpResponse, Network } from './network.ts'
+import { parseJson, refusal, SwitchError } from './refusals.ts'
+
+export interface HttpOptions {
+  /** The base URL, which may have a path prefix. */
+  server: string
+  /** Sent as a bearer token, to `server` only: redirects are not followed. */
+  key?: string
+  clock?: Clock
+  network?: Network
+  /** Told once of each optional fact that the server gives in an unknown shape. */
+  onWarning?: (message: string) => void
+}
+
+export interface RequestOptions {
+  query?: Record<string, string | number | undefined>
+  headers?: Record<string, string>
+  json?: unknown
+  body?: Uint8Array
+  signal?: AbortSignal
+  /** Milliseconds for the whole exchange. */
+  timeout?: number
+}
+
+export interface Answer {
+  status: number
+  headers: HttpResponse['headers']
+  bytes: Buffer
+}
+
+const DEFAULT_TIMEOUT = 15_000
+const LARGEST_ANSWER = 64 * 2 ** 20
+const NOT_TLS = ['ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG']
+// These fail before a byte of the request has left, so nothing can have been carried out.
+const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
+
+/** Requests to one Switch server. Every failure is a `SwitchError`, unless the caller's own signal aborted it. */
+export class Http {
+  readonly server: string
+  readonly clock: Clock
+  readonly answers: AnswerReader
+  /** Whether an answer has carried the stand-in's label. */
+  isStandIn = false
+  readonly #authorization: Record<string, string>
+  readonly #key: string | undefined
+  readonly #throttledUntil = new Map<string, number>()
+  #network: Network | undefined
+
+  constructor({ server, key, clock = systemClock, network, onWarning }: HttpOptions) {
+    if (!/^https?:\/\//i.test(server) || !URL.canParse(server)) {
+      throw new ConfigError('bad_server', `"${server}" is not a server address.`, 'Write it as http://host:8000.')
+    }
+    this.server = server.replace(/\/+$/, '')
+    this.clock = clock
+    this.answers = new AnswerReader(onWarning)
+    this.#key = key
+    this.#authorization = key ? { authorization: `Bearer ${key}` } : {}
+    this.#network = network
+  }
+
+  async json<T>(method: string, path: string, schema: z.ZodType<T>, options?: RequestOptions): Promise<T> {
+    const { bytes, status } = await this.request(method, path, options)
+    return this.answers.decode(`${method} ${path}`, schema, status === 204 ? null : parseJson(bytes.toString()))
+  }
+
+  async request(method: string, path: string, options: RequestOptions = {}): Promise<Answer> {
+    const { signal, timeout = DEFAULT_TIMEOUT } = options
+    signal?.throwIfAborted()
+    const exchange = new AbortController()
+    const abort = (): void => exchange.abort(signal?.reason)
+    signal?.addEventListener('abort', abort)
+    const cancelTimeout = this.clock.after(timeout, () => exchange.abort(new Error(`waited ${timeout / 1_000} s`)))
+    try {
+      const { status, headers, body } = await this.stream(method, path, options, exchange.signal)
+      return { status, headers, bytes: await readAll(body) }
+    } catch (error) {
+      signal?.throwIfAborted()
+      throw this.failure(error)
+    } finally {
+      cancelTimeout()
+      signal?.removeEventListener('abort', abort)
+    }
+  }
+
+  /** Resolves at the headers of a successful answer. Time-outs, and `failure`, are left to the caller. */
+  async stream(method: string, path: string, options: RequestOptions, signal: AbortSignal): Promise<HttpResponse> {
+    const what = `${method} ${path}`
+    const wait = (this.#throttledUntil.get(what) ?? 0) - this.clock.now()
+    if (wait > 0) throw refusal(what, 429, 'asked to wait', wait)
+    const hasJson = options.json !== undefined
+    const response = await (this.#network ?? (await this.#loadNetwork())).request({
+      method,
+      url: this.#url(path, options.query),
+      headers: { ...this.#authorization, ...(hasJson && { 'content-type': 'application/json' }), ...options.headers },
+      body: hasJson ? JSON.stringify(options.json) : options.body,
+      signal,
+    })
+    this.isStandIn ||= 'x-switch-stand-in' in response.headers
+    if (response.status < 300) return response
+    const text = (await readAll(response.body)).toString()
+    if (response.status < 400) throw redirected(what, response)
+    const said = this.#key ? text.replaceAll(this.#key, '[key]') : text
+    const error = refusal(what, response.status, said, this.#retryAfter(response))
+    if (error.retryAfter) this.#throttledUntil.set(what, this.clock.now() + error.retryAfter)
+    throw error
+  }
+
+  async socket(
+    path: string,
+    query: RequestOptions['query'],
+    listener: Parameters<Network['connect']>[2],
+  ): Promise<ReturnType<Network['connect']>> {
+    const network = this.#network ?? (await this.#loadNetwork())
+    return network.connect(this.#url(path, query).replace(/^http/i, 'ws'), this.#authorization, listener)
+  }
+
+  /** Turns a network error into one that says whether the request may have arrived. */
+  failure(error: unknown): SwitchError {
+    if (error instanceof SwitchError) return error
+    const detail = (error as { code?: unknown }).code
+    return new SwitchError(
+      hasCode(error, ...NEVER_SENT) ? 'unreachable' : 'no_answer',
+      `Switch did not answer at ${this.server} (${typeof detail === 'string' ? detail : messageOf(error)}).`,
+      hasCode(error, ...NOT_TLS)
+        ? 'That port does not speak https. Begin SWITCH_URL with http://, or name the port that does.'
+        : 'Check that the server is running and awake, and that SWITCH_URL names it.',
+    )
+  }
+
+  async #loadNetwork(): Promise<Network> {
+    this.#network = (await import('./undici.ts')).undiciNetwork
+    return this.#network
+  }
+
+  #url(path: string, query: RequestOptions['query']): string {
+    if (!query) return this.server + path
+    const given = Object.entries(query).filter(([, value]) => value !== undefined)
+    return `${this.server}${path}?${given.map(([name, value]) => `${name}=${encodeURIComponent(`${value}`)}`).join('&')}`
+  }
+
+  #retryAfter({ headers }: HttpResponse): number | undefined {
+    const value = String(headers['retry-after'])
+    const ms = /^[\d.]+$/.test(value) ? Number(value) * 1_000 : Date.parse(value) - this.clock.now()
+    return ms > 0 ? ms : undefined
+  }
+}
+
+function redirected(what: string, { status, headers }: HttpResponse): SwitchError {
+  const reason = `${what} was redirected to ${headers.location}, where this key will not be sent.`
+  return new SwitchError('not_switch', reason, "Set SWITCH_URL to the API's final address.", { status })
+}
+
+async function readAll(body: HttpResponse['body']): Promise<Buffer> {
+  const chunks: Uint8Array[] = []
+  let size = 0
+  for await (const chunk of body) {
+    size += chunk.length
+    if (size > LARGEST_ANSWER) throw new SwitchError('too_large', "Switch's answer is over 64 MiB.", 'Ask for less.')
+    chunks.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
+  }
+  return Buffer.concat(chunks)
+}
