@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
 import { ConfigError } from '../../framework/base/errors.ts'
-import { LEASE_TAG } from '../../framework/group/lease/lines.ts'
 import { splitWords } from '../../framework/plugin/arguments.ts'
+import { LEASE_TAG, readLine } from '../../framework/switch/messages/lines.ts'
 import { isPerson, toSender } from '../../framework/switch/messages/senders.ts'
 import type { Person, SayOptions, StandInMessage } from '../../sim/server/index.ts'
 import { describeFailure } from '../failure.ts'
@@ -114,7 +114,11 @@ export class Chat {
 
   #hear({ id, room, sender, senderName, body, thread, attachments, byServer }: StandInMessage): void {
     // Greetings and notices about documents would drown the chat. A refusal is addressed to someone.
-    if (body.startsWith(LEASE_TAG) || (byServer && !/^(⚠️ )?@/.test(body))) return
+    if (
+      readLine({ text: body, sender: toSender(sender, senderName) })?.tag === LEASE_TAG ||
+      (byServer && !/^(⚠️ )?@/.test(body))
+    )
+      return
     this.#lastMessage.set(room.name, id)
     if (isPerson(toSender(sender, senderName))) return
     this.#heardAt = performance.now()

@@ -3,11 +3,11 @@ import type { Job, Jobs, When } from '../api/agent.ts'
 import type { Lease } from '../api/lease.ts'
 import { milliseconds } from '../base/duration.ts'
 import { ConfigError, messageOf } from '../base/errors.ts'
+import { newId } from '../base/ids.ts'
 import type { Core } from '../core/needs.ts'
 import type { Entry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
 import { StoredValues } from '../store/store.ts'
-import { newId } from '../switch/messages/lines.ts'
 import { Run } from './attempt.ts'
 
 type StoredWhen = Exclude<When, { at: unknown }> | { at: number }

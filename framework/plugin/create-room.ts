@@ -1,12 +1,13 @@
 import type { Posted, Room } from '../api/room.ts'
 import { hasCode, SwitchAgentsError } from '../base/errors.ts'
+import { newId } from '../base/ids.ts'
 import type { Directory } from '../core/directory.ts'
 import type { Core } from '../core/needs.ts'
 import { Run } from '../dispatch/attempt.ts'
 import { toPosts } from '../send/compose.ts'
 import type { Outbox, Post } from '../send/outbox.ts'
 import { toMessage } from '../switch/messages/history.ts'
-import { formatLine, newId } from '../switch/messages/lines.ts'
+import { formatLine } from '../switch/messages/lines.ts'
 
 // Chat apps drop the typing sign after a few seconds.
 const TYPING_EVERY = 4_000

@@ -4,9 +4,8 @@ import type { Core } from '../core/needs.ts'
 import type { Run } from '../dispatch/attempt.ts'
 import type { Decision } from '../dispatch/dispatcher.ts'
 import type { LoopGuard } from '../dispatch/loop-guard.ts'
-import { LEASE_TAG } from '../group/lease/lines.ts'
 import type { Entry } from '../store/entry.ts'
-import { type Envelope, parseLine } from '../switch/messages/lines.ts'
+import { type Envelope, LEASE_TAG, parseLine } from '../switch/messages/lines.ts'
 import { createContext, type Helpers } from './create-context.ts'
 import type { AnyRoute, Match, Router, Scope } from './router.ts'
 
@@ -37,7 +36,7 @@ export class Handling {
     if (!event.replayed && this.#isOutOfReach(entry)) return SKIP
     const message = event.kind === 'message' ? event.message : undefined
     const line = message && parseLine(message)
-    if (line && message.text.startsWith(LEASE_TAG)) return SKIP
+    if (line?.tag === LEASE_TAG) return SKIP
     if (message && !line) {
       this.guard.hear(lane, message.sender)
       const write = event.mentionOnly ? undefined : this.helpers.asks.offer(entry, message)

@@ -1,9 +1,11 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
+import { newId } from '../base/ids.ts'
 import { withoutMention } from '../dispatch/questions.ts'
+import { parseLeaseLine } from '../group/lease/lines.ts'
 import { mentions } from '../receive/addressing.ts'
-import { asPlainText, defineProtocol, formatLine, newId, parseLine } from '../switch/messages/lines.ts'
+import { asPlainText, defineProtocol, formatLine, parseLine } from '../switch/messages/lines.ts'
 import { parseArguments, splitWords } from './arguments.ts'
 
 const anyText = fc.string({ unit: 'binary' })
@@ -37,6 +39,16 @@ describe('lines', () => {
       }),
     )
   })
+
+  test.each(['LEASE/1 {', 'LEASE/1  {', 'LEASE/1 \n{', ' LEASE/1 {'])(
+    '%j starts no line once it is posted as text',
+    (start) => {
+      const text = `${start}"type":"won","lease":"soul","id":"x","over":[],"fence":1}`
+      expect(asPlainText(text)).toBe(`\u200b${text}`)
+      expect(parseLeaseLine(fromAgent(text), 'soul')?.type).toBe(start === 'LEASE/1 {' ? 'won' : undefined)
+      expect(parseLeaseLine(fromAgent(asPlainText(text)), 'soul')).toBeUndefined()
+    },
+  )
 
   test('a time without a zone is no line, and ids are ULIDs', () => {
     expect(parseLine(fromAgent('TEST/1 {"type":"ANY","ts":"2026-01-01T10:00:00"}'))).toBeUndefined()

@@ -1,10 +1,10 @@
+import { newId } from '../base/ids.ts'
 import { Listeners } from '../base/listeners.ts'
 import type { Directory } from '../core/directory.ts'
 import type { Core } from '../core/needs.ts'
 import { type Entry, type InboxEvent, laneOf, type NewEntry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
 import type { Message, SwitchEvent } from '../switch/messages/events.ts'
-import { newId } from '../switch/messages/lines.ts'
 import type { Addressing } from './addressing.ts'
 
 type MessageEvent = Extract<InboxEvent, { kind: 'message' }>

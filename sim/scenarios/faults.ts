@@ -2,7 +2,8 @@
 import type { Journey } from '../../agents/keeper/api-types.ts'
 import { Hermit } from '../../agents/keeper/lines.ts'
 import { DAY, HOUR, MINUTE, SECOND } from '../../agents/keeper/time.ts'
-import { formatLine, type LineType, newId } from '../../framework/switch/messages/lines.ts'
+import { newId } from '../../framework/base/ids.ts'
+import { formatLine, type LineType } from '../../framework/switch/messages/lines.ts'
 import { check, type Scenario } from './scenario.ts'
 import type { World } from './world.ts'
 

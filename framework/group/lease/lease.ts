@@ -50,7 +50,7 @@ export function createLease(services: Services, room: string, name: string, opti
       : undefined
 
   services.onMessages(room, (messages) => {
-    if (messages.some(({ sender, text }) => sender.isAgent && parseLeaseLine(text, name))) member.prompt()
+    if (messages.some((message) => parseLeaseLine(message, name))) member.prompt()
   })
   services.onGap(room, () => member.prompt())
   services.onConnection((online) => {

@@ -1,6 +1,7 @@
 import { z } from 'zod'
+import type { Message } from '../../switch/messages/events.ts'
+import { LEASE_TAG, readLine } from '../../switch/messages/lines.ts'
 
-export const LEASE_TAG = 'LEASE/1 '
 const about = { lease: z.string(), id: z.string() }
 const keys = z.array(z.string())
 // `watch` says that the holder leaves the role to someone else.
@@ -24,16 +25,12 @@ export function claimKey(sender: string, id: string): string {
 }
 
 export function formatLeaseLine(line: LeaseLine): string {
-  return LEASE_TAG + JSON.stringify(line).replaceAll('@', '\\u0040')
+  return `${LEASE_TAG} ${JSON.stringify(line).replaceAll('@', '\\u0040')}`
 }
 
 /** Undefined for any other message, and for a line about another lease. */
-export function parseLeaseLine(body: string, lease: string): LeaseLine | undefined {
-  if (!body.startsWith(LEASE_TAG)) return undefined
-  try {
-    const line = LeaseLine.parse(JSON.parse(body.slice(LEASE_TAG.length)))
-    return line.lease === lease ? line : undefined
-  } catch {
-    return undefined
-  }
+export function parseLeaseLine(message: Pick<Message, 'text' | 'sender'>, lease: string): LeaseLine | undefined {
+  const found = readLine(message)
+  const line = found?.tag === LEASE_TAG ? LeaseLine.safeParse(found.fields).data : undefined
+  return line?.lease === lease ? line : undefined
 }

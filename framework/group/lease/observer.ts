@@ -45,8 +45,7 @@ export class Observer {
   #linesOf(page: HistoryPage, skip: ReadonlySet<string>): SeenLine[] {
     const lines: SeenLine[] = []
     for (const { id, sender, text, timestamp, inWindow } of page.entries) {
-      if (!sender.isAgent || skip.has(id)) continue
-      const line = parseLeaseLine(text, this.lease)
+      const line = skip.has(id) ? undefined : parseLeaseLine({ text, sender }, this.lease)
       if (line) lines.push({ line, sender: sender.name, at: timestamp, inWindow })
     }
     return lines

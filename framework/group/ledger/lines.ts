@@ -1,6 +1,7 @@
 import { SwitchAgentsError } from '../../base/errors.ts'
+import { newId } from '../../base/ids.ts'
 import type { Message } from '../../switch/messages/events.ts'
-import { formatLine, type LineType, newId, parseLine } from '../../switch/messages/lines.ts'
+import { formatLine, type LineType, parseLine } from '../../switch/messages/lines.ts'
 import type { Services } from '../host.ts'
 import type { Group } from '../members.ts'
 import { Book } from './book.ts'

@@ -1,5 +1,4 @@
 import type { z } from 'zod'
-import type { Random } from '../../base/clock.ts'
 import { ConfigError, SwitchAgentsError } from '../../base/errors.ts'
 import { LARGEST_MESSAGE, wireSize } from '../limits.ts'
 import { parseJson } from '../wire/refusals.ts'
@@ -28,8 +27,11 @@ export interface Envelope {
   data: unknown
 }
 
+export const LEASE_TAG = 'LEASE/1'
+
 const TAG = '[A-Z][A-Z0-9_-]*/\\d+'
-const LINE_START = new RegExp(`^(${TAG}) (?=\\{)`)
+// Wider than what counts as a line, since members of the first release read a lease line with any spacing.
+const LINE_START = new RegExp(`^\\s*(${TAG})\\s+(?=\\{)`)
 const ZONED_TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/
 
 /** Declares typed lines, written `TAG/1 {json}`: `defineProtocol('STANDUP/1', { DONE: z.object({ text: z.string() }) })`. */
@@ -74,11 +76,27 @@ export function formatLine(line: LineType, { id, at, host, data }: Omit<Envelope
   )
 }
 
-/** Reads the envelope of a line. Only agents write lines: what a person types is text, whatever it looks like. */
+/** The tag of a text that has the form of a line, and whether it is spaced exactly as lines are written. */
+function recognise(text: string): { tag: string; isExact: boolean } | undefined {
+  const [start, tag] = LINE_START.exec(text) ?? []
+  return tag ? { tag, isExact: start === `${tag} ` } : undefined
+}
+
+/** Reads any line, a lease's too. Only agents write lines: what a person types is text, whatever it looks like. */
+export function readLine({
+  text,
+  sender,
+}: Pick<Message, 'text' | 'sender'>): { tag: string; fields: Record<string, unknown> } | undefined {
+  const start = sender.isAgent ? recognise(text) : undefined
+  const fields = start?.isExact ? parseJson(text.slice(start.tag.length)) : undefined
+  return start && fields ? { tag: start.tag, fields: fields as Record<string, unknown> } : undefined
+}
+
+/** Reads the envelope of a line. */
 export function parseLine(message: Pick<Message, 'id' | 'text' | 'sender' | 'timestamp'>): Envelope | undefined {
-  const tag = message.sender.isAgent ? LINE_START.exec(message.text)?.[1] : undefined
-  if (!tag) return undefined
-  const fields = (parseJson(message.text.slice(tag.length + 1)) ?? {}) as Record<string, unknown>
+  const line = readLine(message)
+  if (!line) return undefined
+  const { tag, fields } = line
   const { type, id = message.id, ts = message.timestamp, host = message.sender.name, data = {} } = fields
   const at = typeof ts === 'number' ? ts : typeof ts === 'string' && ZONED_TIME.test(ts) ? Date.parse(ts) : Number.NaN
   const isValid = typeof type === 'string' && typeof id === 'string' && typeof host === 'string' && Number.isFinite(at)
@@ -87,15 +105,5 @@ export function parseLine(message: Pick<Message, 'id' | 'text' | 'sender' | 'tim
 
 /** Keeps text that looks like a line from being read as one, with a zero-width space in front. */
 export function asPlainText(text: string): string {
-  return LINE_START.test(text) ? `\u200b${text}` : text
-}
-
-const CROCKFORD = '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
-
-/** `prefix_` and a ULID: unique, and in order of time. */
-export function newId(prefix: string, at: number, random: Random): string {
-  const time = Math.floor(at).toString(32).padStart(10, '0')
-  const digits = [...time].map((digit) => Number.parseInt(digit, 32))
-  while (digits.length < 26) digits.push(Math.floor(random() * 32))
-  return `${prefix}_${digits.map((digit) => CROCKFORD[digit]).join('')}`
+  return recognise(text) ? `\u200b${text}` : text
 }
