@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
 import type { Plugin } from '../framework/api/agent.ts'
 import { ConfigError, hasCode, messageOf, SwitchAgentsError } from '../framework/base/errors.ts'
-import { isPlugin } from '../framework/plugin/install.ts'
+import { isPlugin } from '../framework/plugin/define.ts'
 
 const isPath = (spec: string): boolean => spec.startsWith('.') || isAbsolute(spec) || /\.[cm]?[jt]sx?$/.test(spec)
 

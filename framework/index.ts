@@ -1,16 +1,6 @@
 export { z } from 'zod'
 export { createAgent } from './agent/process.ts'
-export {
-  type Agent,
-  type CommandOptions,
-  definePlugin,
-  type HandlerOptions,
-  type Job,
-  type Jobs,
-  type Plugin,
-  type ScheduleOptions,
-  type When,
-} from './api/agent.ts'
+export type { Agent, CommandOptions, HandlerOptions, Job, Jobs, Plugin, ScheduleOptions, When } from './api/agent.ts'
 export type {
   Answer,
   AskOptions,
@@ -39,6 +29,7 @@ export { ConfigError, messageOf, SwitchAgentsError } from './base/errors.ts'
 export { newId } from './base/ids.ts'
 export { type DailyHours, dailyHours, isWithinHours, localTime, timeZone } from './base/local-time.ts'
 export type { Logger } from './base/log.ts'
+export { definePlugin } from './plugin/define.ts'
 export { defusePings } from './send/pings.ts'
 export type { Store } from './store/store.ts'
 export type { DocumentInfo, Participant, RoomDetails } from './switch/client.ts'

@@ -1,6 +1,7 @@
 import { AgentProcess } from '../../framework/agent/process.ts'
-import { type Agent, definePlugin } from '../../framework/api/agent.ts'
+import type { Agent } from '../../framework/api/agent.ts'
 import type { ControlContext, MessageContext } from '../../framework/api/contexts.ts'
+import { definePlugin } from '../../framework/plugin/define.ts'
 import { type LogLine, recordingLogger } from '../../sim/testing/logs.ts'
 import { Line } from './line.ts'
 import type { Link, ScratchAgent } from './scratch.ts'

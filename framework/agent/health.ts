@@ -1,15 +1,15 @@
-import { formatMetrics } from '../core/counters.ts'
 import { HELD } from '../store/entry.ts'
 import { type Listening, listenOn } from '../web/listen.ts'
-import type { Runtime } from './wiring.ts'
+import { formatMetrics } from './prometheus.ts'
+import type { Wiring } from './wiring.ts'
 
 /** Serves `/healthz`, which is 200 only while the agent is online, and `/metrics`. */
 export function serveHealth(
-  { core, inbox, outbox }: Runtime,
+  { needs, inbox, outbox }: Wiring,
   { port, host = '127.0.0.1' }: { port: number; host?: string },
 ): Promise<Listening> {
   return listenOn(port, host, (request, response) => {
-    const { online } = core.connection
+    const { online } = needs.connection
     const path = request.url?.split('?')[0]
     if (path === '/healthz') {
       response.writeHead(online ? 200 : 503, { 'content-type': 'application/json' })
@@ -19,7 +19,12 @@ export function serveHealth(
       const held = HELD.reduce((sum, status) => sum + (counts[status] ?? 0), 0)
       response.writeHead(200, { 'content-type': 'text/plain; version=0.0.4' })
       response.end(
-        formatMetrics(core.name, core.counters, { online, held, pending: counts.pending ?? 0, unsent: outbox.waiting }),
+        formatMetrics(needs.name, needs.counters, {
+          online,
+          held,
+          pending: counts.pending ?? 0,
+          unsent: outbox.waiting,
+        }),
       )
     } else response.writeHead(404).end()
   })

@@ -26,7 +26,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     await ada.say('@bot place a session')
     for (const command of commands) await ada.say(`!${command} @bot`)
     expect(heard).toEqual([...commands, ...commands].map((command) => [command, ada.id, 'ada']))
-    expect(bot.process.runtime.core.counters.skippedFrames).toBe(0)
+    expect(bot.process.wiring.needs.counters.skippedFrames).toBe(0)
   })
 
   test('a role stays held, is known in a recovered mention, and is released by a stop', async () => {
@@ -177,7 +177,7 @@ describe('on the newest server', () => {
     world.switch.archiveRoom('old')
     world.switch.addRoom({ name: 'old', agents: ['bot'] })
     await world.advance('70s')
-    await world.clock.run(bot.process.runtime.room('old').post('in the new one'))
+    await world.clock.run(bot.process.wiring.room('old').post('in the new one'))
     expect(bot.posts).toEqual(['hi', 'in the new one'])
   })
 })

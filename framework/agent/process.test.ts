@@ -78,7 +78,7 @@ test('a full disk stops the agent, and the message is answered after the next st
   const { server, create } = await embedded()
   const agent = create()
   await agent.start()
-  agent.runtime.core.database.exec('PRAGMA max_page_count = 1')
+  agent.wiring.needs.database.exec('PRAGMA max_page_count = 1')
   const text = 'x'.repeat(15_000)
   server.standIn.person('ada').say('general', `@bot ${text}`)
   await expect(agent.stopped).rejects.toMatchObject({ code: 'storage_full' })

@@ -1,19 +1,21 @@
 import { setMaxListeners } from 'node:events'
-import type { AgentOptions, RunningAgent, Surroundings } from '../api/options.ts'
+import type { AgentOptions, RunningAgent } from '../api/options.ts'
 import { systemClock, unlessAborted } from '../base/clock.ts'
 import { milliseconds } from '../base/duration.ts'
 import { ConfigError, messageOf, stopped } from '../base/errors.ts'
 import { createLogger } from '../base/log.ts'
 import { Connection } from '../core/connection.ts'
 import { createCounters } from '../core/counters.ts'
-import type { Core } from '../core/needs.ts'
+import type { Shared } from '../core/needs.ts'
 import { installPlugins } from '../plugin/install.ts'
-import { Lifecycle } from '../plugin/registrations.ts'
+import { Registrations } from '../plugin/registrations.ts'
 import { agentFiles } from '../store/agent-files.ts'
+import { agentValues } from '../store/agent-values.ts'
 import { Database, IN_MEMORY, StorageError } from '../store/database.ts'
 import { lockAgent } from '../store/lock.ts'
 import { SwitchClient } from '../switch/client.ts'
-import { Runtime } from './wiring.ts'
+import type { Surroundings } from './surroundings.ts'
+import { Wiring } from './wiring.ts'
 
 /** Runs plugins as one agent inside your own program. Nothing happens until `start`. */
 export function createAgent(options: AgentOptions): RunningAgent {
@@ -23,13 +25,13 @@ export function createAgent(options: AgentOptions): RunningAgent {
 /** One agent from start to stop. */
 export class AgentProcess implements RunningAgent {
   readonly stopped: Promise<void>
-  runtime: Runtime | undefined
+  wiring: Wiring | undefined
   readonly #closed = new AbortController()
-  readonly #lifecycle = new Lifecycle((error) => this.#fail(error))
+  readonly #registrations = new Registrations()
   /** What to close at the end, last first. */
   readonly #closers: (() => unknown)[] = []
   #settle: (stopping: Promise<void>) => void = () => {}
-  #preparing: Promise<Runtime> | undefined
+  #preparing: Promise<Wiring> | undefined
   #starting: Promise<void> | undefined
   #stopping: Promise<void> | undefined
   #failure: unknown
@@ -38,7 +40,7 @@ export class AgentProcess implements RunningAgent {
     private readonly options: AgentOptions,
     private readonly surroundings: Surroundings = {},
   ) {
-    setMaxListeners(0, this.#closed.signal, this.#lifecycle.stopping)
+    setMaxListeners(0, this.#closed.signal, this.#registrations.stopping)
     this.stopped = new Promise((resolve) => {
       this.#settle = resolve
     })
@@ -58,55 +60,54 @@ export class AgentProcess implements RunningAgent {
     if (!this.#stopping) {
       this.#stopping = Promise.resolve().then(() => this.#stop())
       this.#settle(this.#stopping.then(() => (this.#failure === undefined ? undefined : Promise.reject(this.#failure))))
-      this.#lifecycle.beginStopping()
+      this.#registrations.beginStopping()
     }
     return this.#stopping
   }
 
   /** Resolves once the plugins are set up and their ports are open, which needs no server. */
-  prepare(): Promise<Runtime> {
+  prepare(): Promise<Wiring> {
     this.#preparing ??= this.#prepare()
     return this.#preparing
   }
 
   async #start(): Promise<void> {
-    const lifecycle = this.#lifecycle
+    const registrations = this.#registrations
     const step = <T>(work: () => T): Promise<Awaited<T>> => {
-      lifecycle.stopping.throwIfAborted()
-      return unlessAborted(Promise.resolve(work()), lifecycle.stopping)
+      registrations.stopping.throwIfAborted()
+      return unlessAborted(Promise.resolve(work()), registrations.stopping)
     }
-    const runtime = await step(() => this.prepare())
-    await step(() => runtime.connect())
-    runtime.warnOfUnknownRooms()
-    lifecycle.phase = 'started'
-    await step(() => Promise.all(lifecycle.features.onStart.map((callback) => callback())))
-    for (const callback of lifecycle.plugins.onStart) await step(callback)
-    await step(() => runtime.dispatch())
-    runtime.core.log.info({ rooms: runtime.directory.all.map(({ name }) => name) }, 'ready')
+    const wiring = await step(() => this.prepare())
+    await step(() => wiring.connect())
+    wiring.warnOfUnknownRooms()
+    registrations.phase = 'started'
+    for (const callback of registrations.onStart) await step(callback)
+    await step(() => wiring.dispatch())
+    wiring.needs.log.info({ rooms: wiring.directory.all.map(({ name }) => name) }, 'ready')
   }
 
-  async #prepare(): Promise<Runtime> {
+  async #prepare(): Promise<Wiring> {
     const { options, surroundings } = this
-    const runtime = new Runtime(await this.#createCore(), options, surroundings)
-    this.runtime = runtime
-    await installPlugins(runtime, this.#lifecycle)
-    this.#lifecycle.phase = 'connecting'
-    for (const server of this.#lifecycle.webServers) {
+    const wiring = new Wiring(await this.#createShared(), options, this.#registrations, surroundings)
+    this.wiring = wiring
+    await installPlugins(wiring)
+    this.#registrations.phase = 'connecting'
+    for (const server of this.#registrations.webServers) {
       if (surroundings.serve) surroundings.serve(server.port, server.app.fetch)
       else {
         this.#closers.push((await server.listen()).close)
-        runtime.core.log.info({ url: server.url }, 'listening')
+        wiring.needs.log.info({ url: server.url }, 'listening')
       }
     }
     if (options.metrics) {
-      const health = await (await import('./health.ts')).serveHealth(runtime, options.metrics)
+      const health = await (await import('./health.ts')).serveHealth(wiring, options.metrics)
       this.#closers.push(health.close)
-      runtime.core.log.info({ port: health.port }, 'serving /healthz and /metrics')
+      wiring.needs.log.info({ port: health.port }, 'serving /healthz and /metrics')
     }
-    return runtime
+    return wiring
   }
 
-  async #createCore(): Promise<Core> {
+  async #createShared(): Promise<Shared> {
     const { name, server, key, id, home } = this.options
     const { clock = systemClock, random = Math.random, network } = this.surroundings
     if (!name || !key) {
@@ -133,6 +134,7 @@ export class AgentProcess implements RunningAgent {
       log,
       client,
       database,
+      values: agentValues(database),
       connection,
       counters: createCounters(),
       signal,
@@ -143,28 +145,28 @@ export class AgentProcess implements RunningAgent {
   #fail(error: unknown): void {
     if (this.#stopping) return
     this.#failure = error
-    if (this.#lifecycle.phase === 'started') this.runtime?.core.log.error(`stopping: ${messageOf(error)}`)
-    this.runtime?.core.connection.set(false)
+    if (this.#registrations.phase === 'started') this.wiring?.needs.log.error(`stopping: ${messageOf(error)}`)
+    this.wiring?.needs.connection.set(false)
     void this.stop()
   }
 
   async #stop(): Promise<void> {
     await this.#preparing?.catch(() => {})
-    if (this.runtime) await this.#drain(this.runtime)
+    if (this.wiring) await this.#drain(this.wiring)
     this.#closed.abort(stopped())
     for (const close of this.#closers.reverse()) await close()
   }
 
   /** Handlers, then plugins, then leases and posts: each step has the same time, and none can hold up the stop. */
-  async #drain({ core, dispatcher, outbox, roles, scheduler }: Runtime): Promise<void> {
+  async #drain({ needs, dispatcher, memberships, outbox, roles, scheduler }: Wiring): Promise<void> {
     const limit = this.#failure instanceof StorageError ? 0 : milliseconds(this.options.stopTimeout ?? '10s')
     const within = async (ms: number, work: (deadline: AbortSignal) => unknown): Promise<void> => {
       const deadline = new AbortController()
-      const cancel = core.clock.after(ms, () => deadline.abort())
+      const cancel = needs.clock.after(ms, () => deadline.abort())
       try {
         await work(deadline.signal)
       } catch (error) {
-        if (!deadline.signal.aborted) core.log.warn(`while stopping: ${messageOf(error)}`)
+        if (!deadline.signal.aborted) needs.log.warn(`while stopping: ${messageOf(error)}`)
       }
       cancel()
     }
@@ -173,16 +175,13 @@ export class AgentProcess implements RunningAgent {
         callbacks.map((callback) => within(limit, () => unlessAborted(Promise.resolve().then(callback), deadline))),
       )
     // Offline, waiting for Switch would only delay the stop: the outbox is kept, and leases lapse.
-    const onlineLimit = (): number => (core.connection.online ? limit : 0)
+    const onlineLimit = (): number => (needs.connection.online ? limit : 0)
     scheduler.stop()
     await within(limit, (deadline) => dispatcher.drain(deadline))
-    await within(limit, all(this.#lifecycle.plugins.onStop))
-    await within(
-      onlineLimit(),
-      all([...this.#lifecycle.features.onStop, () => core.connection.online && roles.releaseAll()]),
-    )
+    await within(limit, all(this.#registrations.onStop))
+    await within(onlineLimit(), all([...memberships.stops, () => needs.connection.online && roles.releaseAll()]))
     await within(onlineLimit(), all([() => outbox.flushed()]))
-    if (this.#lifecycle.phase === 'started' && this.#failure === undefined)
-      core.log.info({ unsent: outbox.waiting }, 'stopped')
+    if (this.#registrations.phase === 'started' && this.#failure === undefined)
+      needs.log.info({ unsent: outbox.waiting }, 'stopped')
   }
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { hasCode } from '../base/errors.ts'
 import type { KnownRoom } from '../core/directory.ts'
-import type { Gap } from '../receive/reconciler.ts'
 import { agentFiles } from '../store/agent-files.ts'
-import { Arrivals } from '../store/arrival-log.ts'
+import { agentValues, type ConnectionRecord, type Gap } from '../store/agent-values.ts'
+import { ArrivalLog } from '../store/arrival-log.ts'
 import { Database } from '../store/database.ts'
 import { HELD, type InboxEvent, type Status } from '../store/entry.ts'
 import { Inbox } from '../store/inbox-table.ts'
@@ -26,7 +26,7 @@ export interface RecordedEvent {
 export interface AgentStatus {
   running: boolean
   /** As the agent last saw it. */
-  connection: { online: boolean; since: number; transport?: string; version?: string; cause?: string } | undefined
+  connection: ConnectionRecord | undefined
   rooms: { id: string; name: string }[]
   events: Partial<Record<Status, number>>
   posts: { unsent: number; failed: number }
@@ -43,17 +43,17 @@ export class Records {
   ) {}
 
   async status(): Promise<AgentStatus> {
-    const meta = new StoredValues(this.database, 'agent')
+    const values = agentValues(this.database)
     const sql = `SELECT count(*) FILTER (WHERE status IN ('waiting', 'sending')) AS unsent,
       count(*) FILTER (WHERE status = 'failed') AS failed FROM outbox`
     const { unsent = 0, failed = 0 } = this.database.get<AgentStatus['posts']>(sql) ?? {}
     return {
       running: await this.isRunning(),
-      connection: meta.get('connection'),
+      connection: values.get('connection'),
       rooms: [...this.#rooms().values()].map(({ id, name }) => ({ id, name })),
       events: new Inbox(this.database).counts(),
       posts: { unsent, failed },
-      gaps: meta.get('gaps') ?? [],
+      gaps: values.get('gaps') ?? [],
     }
   }
 
@@ -65,7 +65,7 @@ export class Records {
   /** The newest `limit` events after `afterSeq`, oldest first. Finished ones are kept for about an hour of a room's traffic. */
   recent({ afterSeq = 0, limit = 1_000 } = {}): RecordedEvent[] {
     const rooms = this.#rooms()
-    const entries = new Arrivals(this.database).after(afterSeq, limit).slice(-limit)
+    const entries = new ArrivalLog(this.database).after(afterSeq, limit).slice(-limit)
     const held = new Map(this.held().map((event) => [event.seq, event]))
     return entries.map(
       ({ seq, id, lane, at, event }) =>

@@ -1,18 +1,22 @@
-import type { AgentOptions, Surroundings } from '../api/options.ts'
+import type { AgentOptions } from '../api/options.ts'
 import type { Room } from '../api/room.ts'
 import { backoff, sleep } from '../base/clock.ts'
 import { milliseconds } from '../base/duration.ts'
 import { hasCode } from '../base/errors.ts'
 import { Directory } from '../core/directory.ts'
-import type { Core } from '../core/needs.ts'
+import type { Shared } from '../core/needs.ts'
 import { Roles } from '../core/roles.ts'
 import { Dispatcher } from '../dispatch/dispatcher.ts'
 import { LoopGuard } from '../dispatch/loop-guard.ts'
-import { Asks } from '../dispatch/questions.ts'
+import { Questions } from '../dispatch/questions.ts'
 import { Scheduler } from '../dispatch/scheduler.ts'
+import { Memberships } from '../group/memberships.ts'
+import { namedRooms } from '../group/named-rooms.ts'
 import { Commands } from '../plugin/commands.ts'
+import type { PluginParts } from '../plugin/create-agent-api.ts'
 import { createRoom } from '../plugin/create-room.ts'
-import { Handling } from '../plugin/handler-chain.ts'
+import { HandlerChain } from '../plugin/handler-chain.ts'
+import type { Registrations } from '../plugin/registrations.ts'
 import { Router } from '../plugin/router.ts'
 import { Addressing } from '../receive/addressing.ts'
 import { Intake } from '../receive/intake.ts'
@@ -21,8 +25,9 @@ import { REMEMBERED, Reconciler } from '../receive/reconciler.ts'
 import { Outbox } from '../send/outbox.ts'
 import { OwnPosts } from '../send/own-posts.ts'
 import { checkMessageLength } from '../send/split.ts'
-import type { Entry } from '../store/entry.ts'
+import { type Entry, isRoomsOwnLane } from '../store/entry.ts'
 import { Inbox } from '../store/inbox-table.ts'
+import type { Surroundings } from './surroundings.ts'
 
 const PRUNE_EVERY = 600_000
 const REPLAYS_EVERY = 2_000
@@ -30,9 +35,9 @@ const REPLAYS_EVERY = 2_000
 /**
  * The parts of one agent, wired together:
  *
- *     reader, reconciler → intake → inbox → dispatcher → handling → plugins → outbox
+ *     reader, reconciler → intake → inbox → dispatcher → handler chain → plugins → outbox
  */
-export class Runtime {
+export class Wiring implements PluginParts {
   readonly router = new Router()
   readonly handlerTimeout: number
   readonly commands: Commands
@@ -43,67 +48,69 @@ export class Runtime {
   readonly reconciler: Reconciler
   readonly reader: Reader
   readonly outbox: Outbox
-  readonly handling: Handling
+  readonly chain: HandlerChain
   readonly dispatcher: Dispatcher
   readonly scheduler: Scheduler
+  readonly memberships: Memberships
   readonly #addressing: Addressing
   readonly #messageLength: number
   readonly #rooms = new Map<string, Room>()
 
   constructor(
-    readonly core: Core,
+    readonly needs: Shared,
     readonly options: AgentOptions,
+    readonly registrations: Registrations,
     surroundings: Surroundings,
   ) {
     const dispatch = (entries: Entry[]): void => this.dispatcher.enqueue(entries)
     const lastSeq = (): number => this.inbox.arrivals.lastSeq
-    const ownPosts = new OwnPosts(core)
+    const ownPosts = new OwnPosts(needs)
     this.handlerTimeout = milliseconds(options.handlerTimeout ?? '30s')
     this.#messageLength = checkMessageLength(options.messageLength)
-    this.commands = new Commands(core.name)
-    this.inbox = new Inbox(core.database)
+    this.commands = new Commands(needs.name)
+    this.inbox = new Inbox(needs.database)
     this.inbox.open()
-    this.directory = new Directory(core, options.rooms)
-    this.roles = new Roles(core, this.directory, surroundings.roleRenewal)
-    this.#addressing = new Addressing(core, (room) => this.roles.heldIn(room))
-    this.intake = new Intake(core, this.inbox, this.directory, this.#addressing, dispatch)
+    this.directory = new Directory(needs, options.rooms)
+    this.roles = new Roles(needs, this.directory, surroundings.roleRenewal)
+    this.#addressing = new Addressing(needs, (room) => this.roles.heldIn(room))
+    this.intake = new Intake(needs, this.inbox, this.directory, this.#addressing, dispatch)
     this.reconciler = new Reconciler(
-      core,
+      needs,
       this.directory,
       this.intake,
       ownPosts,
       milliseconds(options.reconcileEvery ?? '1m'),
     )
-    this.reader = new Reader(core, this.intake, this.reconciler, { ...options, pollWait: surroundings.pollWait })
-    this.outbox = new Outbox(core, this.directory, ownPosts, (room) => this.reconciler.noteActivity(room))
-    this.scheduler = new Scheduler(core, this.inbox, dispatch)
-    this.handling = new Handling(
-      core,
+    this.reader = new Reader(needs, this.intake, this.reconciler, { ...options, pollWait: surroundings.pollWait })
+    this.outbox = new Outbox(needs, this.directory, ownPosts, (room) => this.reconciler.noteActivity(room))
+    this.scheduler = new Scheduler(needs, this.inbox, dispatch)
+    this.memberships = new Memberships({ ...needs, rooms: namedRooms(this) })
+    this.chain = new HandlerChain(
+      needs,
       this.directory,
       this.router,
-      new LoopGuard(core, lastSeq, options.loopGuard ?? true),
-      { client: core.client, asks: new Asks(core, lastSeq), room: (id) => this.room(id) },
+      new LoopGuard(needs, lastSeq, options.loopGuard ?? true),
+      { client: needs.client, questions: new Questions(needs, lastSeq), room: (id) => this.room(id) },
       { catchUp: milliseconds(options.catchUp ?? '24h'), handlerTimeout: this.handlerTimeout },
     )
-    this.dispatcher = new Dispatcher(core, this.inbox, {
-      decide: (entry) => this.handling.decide(entry),
+    this.dispatcher = new Dispatcher(needs, this.inbox, {
+      decide: (entry) => this.chain.decide(entry),
       // A room's history says where its backlog ends, and the last process's posts come before any new ones.
       opens: async (lane) =>
-        // Only a room's own lane has neither a schedule's slash nor an interrupt's space.
-        /[/ ]/.test(lane) || Promise.all([this.directory.whenMarked(lane), this.outbox.flushed(lane)]),
+        !isRoomsOwnLane(lane) || Promise.all([this.directory.whenMarked(lane), this.outbox.flushed(lane)]),
     })
   }
 
   room(name: string): Room {
-    const room = this.#rooms.get(name) ?? createRoom(this.core, this.directory, this.outbox, name, this.#messageLength)
+    const room = this.#rooms.get(name) ?? createRoom(this.needs, this.directory, this.outbox, name, this.#messageLength)
     this.#rooms.set(name, room)
     return room
   }
 
   /** Starts reading, and resolves when the agent is first online and has checked every room's history. */
   async connect(): Promise<void> {
-    const { clock, connection, random, signal } = this.core
-    this.reader.run().catch(this.core.fail)
+    const { clock, connection, random, signal } = this.needs
+    this.reader.run().catch(this.needs.fail)
     this.outbox.resume()
     for (let failures = 0, isCaughtUp = false; !isCaughtUp; failures++) {
       await connection.whenOnline(signal)
@@ -122,7 +129,7 @@ export class Runtime {
   /** A room that a plugin has named might otherwise first be missed days later, when a schedule posts there. */
   warnOfUnknownRooms(): void {
     for (const name of this.#rooms.keys()) {
-      if (!this.directory.find(name)) this.core.log.warn(this.directory.unknown(name).message)
+      if (!this.directory.find(name)) this.needs.log.warn(this.directory.unknown(name).message)
     }
   }
 
@@ -140,8 +147,8 @@ export class Runtime {
   }
 
   #prune(): void {
-    const before = this.core.clock.now() - REMEMBERED
-    this.core.database.transaction(() => {
+    const before = this.needs.clock.now() - REMEMBERED
+    this.needs.database.transaction(() => {
       this.inbox.prune(Object.fromEntries(this.directory.all.map(({ id, floor = 0 }) => [id, floor])), before)
       this.outbox.prune(before)
       this.#addressing.prune()
@@ -152,9 +159,9 @@ export class Runtime {
     const loop = async (): Promise<never> => {
       for (;;) {
         work()
-        await sleep(this.core.clock, interval, this.core.signal)
+        await sleep(this.needs.clock, interval, this.needs.signal)
       }
     }
-    loop().catch(this.core.fail)
+    loop().catch(this.needs.fail)
   }
 }

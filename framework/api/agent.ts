@@ -29,11 +29,6 @@ export interface Plugin<Schema extends z.ZodType = z.ZodType> {
   setup(agent: Agent, config: z.output<Schema>): unknown
 }
 
-/** Only adds types: `config` in `setup` is what the schema gives. */
-export function definePlugin<Schema extends z.ZodType = z.ZodUnknown>(plugin: Plugin<Schema>): Plugin<Schema> {
-  return plugin
-}
-
 export interface HandlerOptions {
   /** Defaults to the agent's `handlerTimeout`. Time spent waiting for a post or an answer does not count. */
   timeout?: Duration

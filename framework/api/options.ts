@@ -1,9 +1,6 @@
-import type { Clock, Random } from '../base/clock.ts'
 import type { Duration } from '../base/duration.ts'
 import type { Logger } from '../base/log.ts'
-import type { Database } from '../store/database.ts'
 import type { Transport } from '../switch/detect.ts'
-import type { Network } from '../switch/wire/network.ts'
 import type { Agent, Plugin } from './agent.ts'
 
 export interface AgentOptions {
@@ -38,20 +35,6 @@ export interface AgentOptions {
   register?: Agent['register']
   /** Defaults to pino on standard output. */
   log?: Logger
-}
-
-/** What the test kit puts in place of the real world. */
-export interface Surroundings {
-  clock?: Clock
-  random?: Random
-  network?: Network
-  /** An open database that outlives the agent, as a disk would. */
-  database?: Database
-  /** Simulations of many days stretch these two, in milliseconds. */
-  roleRenewal?: number
-  pollWait?: number
-  /** Takes each web server's request handler, in place of a port being opened. */
-  serve?: (port: number, fetch: (request: Request) => Response | Promise<Response>) => void
 }
 
 export interface RunningAgent {

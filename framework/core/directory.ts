@@ -2,7 +2,7 @@ import { unlessAborted } from '../base/clock.ts'
 import { ConfigError } from '../base/errors.ts'
 import { StoredValues } from '../store/store.ts'
 import type { HistoryEntry } from '../switch/messages/history.ts'
-import type { Core } from './needs.ts'
+import type { Needs } from './needs.ts'
 
 /** How far a room's history has been checked: the newest entries of the last read, and the newest one's time. */
 export interface Mark {
@@ -38,26 +38,24 @@ export function isBacklog({ since }: KnownRoom, id: string, at: number): boolean
 export class Directory {
   readonly #rooms: Map<string, KnownRoom>
   readonly #stored: StoredValues
-  readonly #meta: StoredValues
   #refreshing: Promise<void> | undefined
   #waiting: (() => void)[] = []
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'client' | 'connection' | 'database' | 'log' | 'name' | 'signal' | 'values'>,
     private readonly declared: Record<string, string> = {},
   ) {
-    this.#stored = new StoredValues(core.database, 'rooms')
-    this.#meta = new StoredValues(core.database, 'agent')
+    this.#stored = new StoredValues(needs.database, 'rooms')
     this.#rooms = new Map(this.#stored.entries<KnownRoom>())
   }
 
   /** True until every room's history has been read once. */
   get isFirstStart(): boolean {
-    return !this.#meta.get('started')
+    return !this.needs.values.get('started')
   }
 
   endFirstStart(): void {
-    if (this.isFirstStart) this.#meta.set('started', true)
+    if (this.isFirstStart) this.needs.values.set('started', true)
   }
 
   get all(): KnownRoom[] {
@@ -85,7 +83,7 @@ export class Directory {
 
   async resolve(name: string): Promise<string> {
     if (!this.find(name)) {
-      await this.core.connection.whenOnline(this.core.signal)
+      await this.needs.connection.whenOnline(this.needs.signal)
       await this.refresh()
     }
     const id = this.find(name)
@@ -98,11 +96,11 @@ export class Directory {
     if (names.includes(name)) {
       return new ConfigError(
         'ambiguous_room',
-        `${this.core.name} is in several rooms named ${name}.`,
+        `${this.needs.name} is in several rooms named ${name}.`,
         "Use the room's id.",
       )
     }
-    const reason = `${this.core.name} is in no room named ${name} (it is in: ${names.join(', ') || 'none yet'}).`
+    const reason = `${this.needs.name} is in no room named ${name} (it is in: ${names.join(', ') || 'none yet'}).`
     return new ConfigError('unknown_room', reason, "Add it to the room's `agents` and run `switch-agents bootstrap`.")
   }
 
@@ -124,16 +122,16 @@ export class Directory {
     for (let hasAsked = false; ; hasAsked = true) {
       const room = this.#rooms.get(id)
       if (room?.mark || (!room && hasAsked)) return room
-      await unlessAborted(new Promise<void>((wake) => this.#waiting.push(wake)), this.core.signal)
+      await unlessAborted(new Promise<void>((wake) => this.#waiting.push(wake)), this.needs.signal)
     }
   }
 
   async #load(): Promise<void> {
-    const listed = await this.core.client.rooms()
+    const listed = await this.needs.client.rooms()
     const ids = new Set(listed.map(({ id }) => id))
-    this.core.database.transaction(() => {
+    this.needs.database.transaction(() => {
       for (const { id, name } of this.all.filter((room) => !ids.has(room.id))) {
-        this.core.log.warn({ room: name }, 'no longer in this room')
+        this.needs.log.warn({ room: name }, 'no longer in this room')
         this.#stored.delete(id)
         this.#rooms.delete(id)
       }
@@ -142,7 +140,7 @@ export class Directory {
         if (known?.name !== room.name || known.archived !== room.archived) this.save({ ...known, ...room })
       }
     })
-    this.core.client.operations.keepRooms(ids)
+    this.needs.client.operations.keepRooms(ids)
     this.#wake()
   }
 

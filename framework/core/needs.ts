@@ -1,12 +1,13 @@
 import type { Clock, Random } from '../base/clock.ts'
 import type { Logger } from '../base/log.ts'
+import type { AgentValues } from '../store/agent-values.ts'
 import type { Database } from '../store/database.ts'
 import type { SwitchClient } from '../switch/client.ts'
 import type { Connection } from './connection.ts'
 import type { Counters } from './counters.ts'
 
-/** What every part of one agent's runtime shares. */
-export interface Core {
+/** What there is one of in an agent. Only the wiring has all of it. */
+export interface Shared {
   readonly name: string
   /** When this process started the agent, in epoch milliseconds. */
   readonly startedAt: number
@@ -15,10 +16,14 @@ export interface Core {
   readonly log: Logger
   readonly client: SwitchClient
   readonly database: Database
+  readonly values: AgentValues
   readonly connection: Connection
   readonly counters: Counters
   /** Aborts when the agent has stopped. */
   readonly signal: AbortSignal
   /** Stops the agent, because it can no longer keep its promises. */
-  fail(error: unknown): void
+  readonly fail: (error: unknown) => void
 }
+
+/** What one module uses of it, such as `Needs<'clock' | 'log'>`. */
+export type Needs<Key extends keyof Shared> = Pick<Shared, Key>

@@ -1,7 +1,7 @@
 import type { Role } from '../api/room.ts'
 import { sleep } from '../base/clock.ts'
 import type { Directory } from './directory.ts'
-import type { Core } from './needs.ts'
+import type { Needs } from './needs.ts'
 
 interface Held {
   room: string
@@ -19,7 +19,7 @@ export class Roles {
   #held: Held | undefined
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'client' | 'clock' | 'connection' | 'name' | 'signal'>,
     private readonly directory: Directory,
     /** Switch frees a role after three renewals have been missed. */
     private readonly renewEvery = 2_000,
@@ -30,7 +30,7 @@ export class Roles {
   }
 
   role(room: string, name: string): Role {
-    const { client, clock } = this.core
+    const { client, clock } = this.needs
     const isThis = (): boolean => this.#held?.name === name && this.#held.room === this.directory.find(room)
     const isFresh = (): boolean => clock.now() - (this.#held?.renewedAt ?? 0) < 3 * this.renewEvery
     const roomId = (): Promise<string> => this.directory.resolve(room)
@@ -63,7 +63,7 @@ export class Roles {
 
   /** A role taken in a placed session lasts as long as its connection, and a renewal would only say `false`. */
   async #isKept(held: Held): Promise<boolean> {
-    const { client, clock, name } = this.core
+    const { client, clock, name } = this.needs
     const on = client.operations.connection
     if (!on) return client.renewRole()
     const at = clock.monotonic()
@@ -74,7 +74,7 @@ export class Roles {
   }
 
   async #renew(held: Held): Promise<void> {
-    const { clock, connection, signal } = this.core
+    const { clock, connection, signal } = this.needs
     while (!signal.aborted) {
       await sleep(clock, this.renewEvery, signal).catch(() => {})
       if (this.#held !== held) return

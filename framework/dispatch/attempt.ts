@@ -1,60 +1,65 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { SwitchAgentsError } from '../base/errors.ts'
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import type { Entry } from '../store/entry.ts'
 import { DraftValues, StoredValues } from '../store/store.ts'
 import type { Message } from '../switch/messages/events.ts'
+import { TimeLimit } from './time-limit.ts'
 
-/** What a run needs of the dispatcher. */
-export interface Turn {
-  /** The handler is only waiting, so a crash now is not its doing. */
-  rest(): void
-  /** Resolves when it is on disk that the handler is running again. */
-  resume(): Promise<void>
-  /** Lets the room's other events go on. */
-  leave(): void
-  /** Resolves when the room's lane is this run's again. */
-  rejoin(): Promise<void>
+/** Gives nothing if the handlers finished at once, so that those cost no promise and no timer. */
+export type Handle = (attempt: Attempt) => Promise<void> | undefined
+
+export interface WaitOptions {
+  /** The room's other events go on meanwhile. */
+  freeLane?: boolean
 }
 
-/** Gives nothing if the handlers finished at once, so that those cost no promise. */
-export type Handle = (run: Run) => Promise<void> | undefined
+/** Waits for the framework, which is not the handler's time. */
+export type Wait = <T>(promise: Promise<T>, options: WaitOptions) => Promise<T>
 
-const running = new AsyncLocalStorage<Run | undefined>()
+const running = new AsyncLocalStorage<Attempt | undefined>()
 
-/** One try at one event: its time-out, its draft state, and the keys that make its effects land once. */
-export class Run {
+/** One try at one event, as its handlers have it: a signal, a time limit, draft state, and keys that make effects land once. */
+export class Attempt {
   /** Called for each text that the handlers post. */
   onPost: (() => void) | undefined
   /** What the handlers' questions were answered with. */
   readonly answers: Message[] = []
+  readonly #time: TimeLimit
   #isOver = false
-  #isTimed = false
+  #isTimed = true
+  #isAsync = false
   #controller: AbortController | undefined
   #abortReason: unknown
-  #reject: ((reason: unknown) => void) | undefined
+  #fail: ((reason: unknown) => void) | undefined
   #handler = ''
+  #timeout = 0
   #ordinals: Map<string, number> | undefined
   #drafts: Map<string, DraftValues> | undefined
   #steps: StoredValues | undefined
-  #waits = 0
-  #timeout = 0
-  #timeLeft = 0
-  #timerSetAt = 0
-  #cancelTimer: (() => void) | undefined
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'clock' | 'database' | 'signal'>,
     readonly entry: Entry,
-    private readonly turn: Turn,
-  ) {}
+    readonly wait: Wait,
+  ) {
+    this.#time = new TimeLimit(needs.clock, () => {
+      const reason = `The handler ${this.#handler} took longer than ${this.#timeout / 1_000} s.`
+      this.abort(
+        new SwitchAgentsError('handler_timeout', reason, 'Give it a longer `timeout`, or find where it hangs.'),
+      )
+    })
+  }
 
-  /** The run whose handler is calling. A callback that outlives a finished handler has none; an aborted handler is refused. */
-  static current(core: Core): Run | undefined {
-    const run = running.getStore()
-    if (run?.core !== core) return undefined
-    if (run.#abortReason) throw run.#abortReason
-    return run.#isOver ? undefined : run
+  /**
+   * The try whose handler is calling, if it is one of the agent with this `signal`. A callback that outlives a
+   * finished handler has none; an aborted handler is refused.
+   */
+  static current({ signal }: Needs<'signal'>): Attempt | undefined {
+    const attempt = running.getStore()
+    if (attempt?.needs.signal !== signal) return undefined
+    if (attempt.#abortReason) throw attempt.#abortReason
+    return attempt.#isOver ? undefined : attempt
   }
 
   /** Calls `work` as no handler's, so that what it starts does not count as an effect of the event. */
@@ -72,9 +77,9 @@ export class Run {
     return this.#controller.signal
   }
 
-  /** What earlier runs of this event recorded. */
+  /** What earlier tries at this event recorded. */
   get steps(): StoredValues {
-    this.#steps ??= new StoredValues(this.core.database, `steps:${this.entry.id}`)
+    this.#steps ??= new StoredValues(this.needs.database, `steps:${this.entry.id}`)
     return this.#steps
   }
 
@@ -83,22 +88,20 @@ export class Run {
     return this.#drafts !== undefined || this.#steps !== undefined
   }
 
-  /** Runs the handlers, and calls one of the two once: when they end, or as soon as the run is aborted. */
-  execute(handle: Handle, onDone: () => void, onError: (error: unknown) => void): void {
+  /** Runs the handlers, and calls one of the two once: when they end, or as soon as the try is aborted. */
+  run(handle: Handle, onDone: () => void, onError: (error: unknown) => void): void {
     const fail = (error: unknown): void => void (this.#end() && onError(error))
     const succeed = (): void => void (this.#end() && onDone())
-    this.#reject = fail
+    this.#fail = fail
     let result: ReturnType<Handle>
     try {
-      if (this.#abortReason) throw this.#abortReason
       result = running.run(this, handle, this)
     } catch (error) {
       fail(error)
       return
     }
-    // Handlers that finish at once never need a timer.
-    this.#isTimed = result !== undefined
-    this.#startTimer()
+    this.#isAsync = result !== undefined
+    this.setTimed(this.#isTimed)
     if (result) result.then(succeed, fail)
     else succeed()
   }
@@ -107,7 +110,14 @@ export class Run {
     if (this.#isOver || this.#abortReason) return
     this.#abortReason = reason
     this.#controller?.abort(reason)
-    this.#reject?.(reason)
+    this.#fail?.(reason)
+  }
+
+  /** Starts or stops the handler's clock. */
+  setTimed(isTimed: boolean): void {
+    this.#isTimed = isTimed
+    if (isTimed && this.#isAsync && !this.#isOver) this.#time.run()
+    else this.#time.pause()
   }
 
   /** A handler begins: keys are counted for it, and it gets its own time. */
@@ -115,11 +125,10 @@ export class Run {
     if (this.#abortReason) throw this.#abortReason
     this.#handler = handler
     this.#timeout = timeout
-    this.#timeLeft = timeout
-    this.#startTimer()
+    this.#time.reset(timeout)
   }
 
-  /** The same in every run of this event, for the same handler's same effect. */
+  /** The same in every try at this event, for the same handler's same effect. */
   nextKey(effect: string): string {
     const prefix = `${this.entry.id} ${this.#handler} ${effect}`
     this.#ordinals ??= new Map()
@@ -128,18 +137,19 @@ export class Run {
     return `${prefix} ${ordinal}`
   }
 
-  once<T>(make: () => T): { value: T; isRerun: boolean } {
+  /** Gives what `make` gave at this point of the event's first try. What `make` writes commits with the record. */
+  once<T>(make: () => T): T {
     const key = this.nextKey('once')
     const recorded = this.steps.get<{ value: T }>(key)
-    if (recorded) return { value: recorded.value, isRerun: true }
-    return this.core.database.transaction(() => {
+    if (recorded) return recorded.value
+    return this.needs.database.transaction(() => {
       const value = make()
       this.steps.set(key, { value })
-      return { value, isRerun: false }
+      return value
     })
   }
 
-  /** Skips `work` if an earlier run of this event got its answer. A crash before the answer repeats it. */
+  /** Skips `work` if an earlier try at this event got its answer. A crash before the answer repeats it. */
   async step<T>(work: () => Promise<T>): Promise<T> {
     const key = this.nextKey('step')
     const recorded = this.steps.get<{ value: T }>(key)
@@ -149,14 +159,14 @@ export class Run {
     return value
   }
 
-  /** Calls `work` as this run's, from wherever the handler's context has been taken. */
+  /** Calls `work` as this try's, from wherever the handler's context has been taken. */
   within<T>(work: () => T): T {
     return running.run(this, work)
   }
 
   draft(scope: string): DraftValues {
     this.#drafts ??= new Map()
-    const draft = this.#drafts.get(scope) ?? new DraftValues(new StoredValues(this.core.database, scope))
+    const draft = this.#drafts.get(scope) ?? new DraftValues(new StoredValues(this.needs.database, scope))
     this.#drafts.set(scope, draft)
     return draft
   }
@@ -167,42 +177,11 @@ export class Run {
     this.#steps?.clear()
   }
 
-  /** Waits for the framework, which is not the handler's time. With `freeLane` the room goes on meanwhile. */
-  async wait<T>(promise: Promise<T>, { freeLane = false } = {}): Promise<T> {
-    if (this.#waits++ === 0) {
-      if (this.#cancelTimer) this.#timeLeft -= this.core.clock.monotonic() - this.#timerSetAt
-      this.#cancelTimer?.()
-      this.#cancelTimer = undefined
-      this.turn.rest()
-    }
-    if (freeLane) this.turn.leave()
-    try {
-      return await promise
-    } finally {
-      if (freeLane && !this.#isOver) await this.turn.rejoin()
-      this.#waits--
-      if (!this.#isOver) await this.turn.resume()
-      this.#startTimer()
-    }
-  }
-
-  /** Says whether the run was still going. */
+  /** Says whether the try was still going. */
   #end(): boolean {
     if (this.#isOver) return false
     this.#isOver = true
-    this.#cancelTimer?.()
+    this.#time.pause()
     return true
-  }
-
-  #startTimer(): void {
-    if (!this.#isTimed || this.#isOver || this.#waits > 0) return
-    this.#cancelTimer?.()
-    this.#timerSetAt = this.core.clock.monotonic()
-    this.#cancelTimer = this.core.clock.after(Math.max(1, this.#timeLeft), () => {
-      const reason = `The handler ${this.#handler} took longer than ${this.#timeout / 1_000} s.`
-      this.abort(
-        new SwitchAgentsError('handler_timeout', reason, 'Give it a longer `timeout`, or find where it hangs.'),
-      )
-    })
   }
 }

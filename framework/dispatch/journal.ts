@@ -1,8 +1,7 @@
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import type { Entry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
-import { StoredValues } from '../store/store.ts'
-import { Run } from './attempt.ts'
+import { Attempt } from './attempt.ts'
 
 const MOST_CRASHES = 3
 
@@ -11,7 +10,6 @@ const MOST_CRASHES = 3
  * loop, and no handler starts before the commit that names it.
  */
 export class Journal {
-  readonly #meta: StoredValues
   readonly #inFlight = new Set<number>()
   #done: number[] = []
   #writes: (() => void)[] = []
@@ -19,22 +17,20 @@ export class Journal {
   #isDue = false
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'clock' | 'counters' | 'database' | 'fail' | 'log' | 'values'>,
     private readonly inbox: Inbox,
-  ) {
-    this.#meta = new StoredValues(core.database, 'agent')
-  }
+  ) {}
 
   /** Gives the events that were in flight when the last process died. One that was alone is blamed. */
   recover(): number[] {
-    const found = (this.#meta.get<number[]>('inFlight') ?? []).map((seq) => this.inbox.find(seq))
+    const found = (this.needs.values.get('inFlight') ?? []).map((seq) => this.inbox.find(seq))
     const suspects = found.filter((entry) => entry?.status === 'pending') as Entry[]
     const [alone] = suspects
     if (!alone || suspects.length > 1) return suspects.map(({ seq }) => seq)
     const isDead = ++alone.crashes >= MOST_CRASHES
     const cause = `The process died ${alone.crashes} times while handling this event and no other.`
-    this.core.database.transaction(() => {
-      this.#meta.delete('inFlight')
+    this.needs.database.transaction(() => {
+      this.needs.values.delete('inFlight')
       this.inbox.update(alone, isDead ? 'dead' : 'pending', cause)
     })
     if (isDead) this.reportDead(alone, { cause })
@@ -42,26 +38,32 @@ export class Journal {
   }
 
   reportDead({ id }: Entry, fields: object): void {
-    this.core.counters.deadLetters++
-    this.core.log.error({ event: id, ...fields }, 'dead letter; `switch-agents replay` runs it again')
+    this.needs.counters.deadLetters++
+    this.needs.log.error({ event: id, ...fields }, 'dead letter; `switch-agents replay` runs it again')
   }
 
   /** Calls `then` once the event is on disk as in flight. */
-  begin({ seq }: Entry, then: () => void): void {
+  markInFlight({ seq }: Entry, then: () => void): void {
     this.#inFlight.add(seq)
     this.afterCommit(then)
   }
 
-  /** The event's handlers are not running. `write` goes into the same commit. */
-  end({ seq }: Entry, write?: () => void): void {
+  unmark({ seq }: Entry): void {
     this.#inFlight.delete(seq)
-    if (write) this.#writes.push(write)
     this.#commitSoon()
   }
 
-  finish(entry: Entry, write?: () => void): void {
-    this.#done.push(entry.seq)
-    this.end(entry, write)
+  /** `write` goes into the next commit. */
+  record(write: () => void): void {
+    this.#writes.push(write)
+    this.#commitSoon()
+  }
+
+  /** Marks the event done. `write` goes into the same commit. */
+  finish({ seq }: Entry, write?: () => void): void {
+    this.#done.push(seq)
+    if (write) this.#writes.push(write)
+    this.#commitSoon()
   }
 
   afterCommit(then: () => void): void {
@@ -74,11 +76,11 @@ export class Journal {
     this.#done = []
     this.#writes = []
     // A power cut can take this commit back, but only whole: the events then run again on the state they had before.
-    this.core.database.transaction(
+    this.needs.database.transaction(
       () => {
         for (const write of writes) write()
         if (done.length > 0) this.inbox.finish(done)
-        this.#meta.set('inFlight', [...this.#inFlight])
+        this.needs.values.set('inFlight', [...this.#inFlight])
       },
       { flush: false },
     )
@@ -93,9 +95,9 @@ export class Journal {
         this.commit()
         for (const then of this.#afterwards.splice(0)) then()
       } catch (error) {
-        this.core.fail(error)
+        this.needs.fail(error)
       }
     }
-    Run.outside(() => this.core.clock.after(0, commitAndGoOn))
+    Attempt.outside(() => this.needs.clock.after(0, commitAndGoOn))
   }
 }

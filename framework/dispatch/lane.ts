@@ -3,19 +3,26 @@ import type { Inbox } from '../store/inbox-table.ts'
 
 const IN_MEMORY = 32
 
-/** One room's pending events, in order. Only the first few are in memory: a backlog waits on disk. */
+/**
+ * One room's pending events, in order. One event has the lane at a time. Only the first few are in memory: a backlog
+ * waits on disk. A new lane is shut until its first `release`.
+ */
 export class Lane {
-  /** An event has the lane, or it has not been opened yet. */
-  isBusy = true
-  /** Handlers that left the lane to wait for an answer and want it back. They go first. */
-  readonly returning: (() => void)[] = []
+  #isTaken = true
+  #isHandingOut = false
+  #isClosed = false
+  /** Events that left the lane to wait and want it back. They go first. */
+  readonly #returning: (() => void)[] = []
   #entries: Entry[] = []
   #lastSeq = 0
 
   constructor(
-    readonly id: string,
+    private readonly id: string,
     private readonly inbox: Inbox,
     private hasMoreOnDisk: boolean,
+    /** Called with each event when it gets the lane. */
+    private readonly onTurn: (entry: Entry) => void,
+    private readonly onError: (error: unknown) => void,
   ) {}
 
   push(entry: Entry): void {
@@ -24,9 +31,45 @@ export class Lane {
       this.#entries.push(entry)
       this.#lastSeq = entry.seq
     }
+    this.#handOut()
   }
 
-  take(): Entry | undefined {
+  /** Calls `then` when the caller has the lane again. */
+  reclaim(then: () => void): void {
+    this.#returning.push(then)
+    this.#handOut()
+  }
+
+  release(): void {
+    this.#isTaken = false
+    this.#handOut()
+  }
+
+  /** Gives the lane to nobody any more. */
+  close(): void {
+    this.#isClosed = true
+  }
+
+  /** An event that needs no handler releases the lane from inside this loop, which must not become recursion. */
+  #handOut(): void {
+    if (this.#isHandingOut) return
+    this.#isHandingOut = true
+    try {
+      while (!this.#isTaken && !this.#isClosed) {
+        const next = this.#returning.shift() ?? this.#nextEntry()
+        if (!next) return
+        this.#isTaken = true
+        if (typeof next === 'function') next()
+        else this.onTurn(next)
+      }
+    } catch (error) {
+      this.onError(error)
+    } finally {
+      this.#isHandingOut = false
+    }
+  }
+
+  #nextEntry(): Entry | undefined {
     if (this.#entries.length === 0 && this.hasMoreOnDisk) {
       this.#entries = this.inbox.pending(this.id, this.#lastSeq, IN_MEMORY)
       this.#lastSeq = this.#entries.at(-1)?.seq ?? this.#lastSeq

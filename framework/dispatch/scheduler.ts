@@ -4,11 +4,11 @@ import type { Lease } from '../api/lease.ts'
 import { milliseconds } from '../base/duration.ts'
 import { ConfigError, messageOf } from '../base/errors.ts'
 import { newId } from '../base/ids.ts'
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import type { Entry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
 import { StoredValues } from '../store/store.ts'
-import { Run } from './attempt.ts'
+import { Attempt } from './attempt.ts'
 
 type StoredWhen = Exclude<When, { at: unknown }> | { at: number }
 
@@ -59,11 +59,11 @@ export class Scheduler {
   #isRunning = false
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'clock' | 'database' | 'fail' | 'random' | 'signal' | 'startedAt'>,
     private readonly inbox: Inbox,
     private readonly dispatch: (entries: Entry[]) => void,
   ) {
-    this.#stored = new StoredValues(core.database, 'jobs')
+    this.#stored = new StoredValues(needs.database, 'jobs')
     this.#jobs = new Map(this.#stored.entries<StoredJob>())
   }
 
@@ -73,13 +73,13 @@ export class Scheduler {
 
   define<Data>(name: string, schedule: Schedule): Jobs<Data> {
     if (this.has(name)) throw new ConfigError('bad_schedule', `Two schedules are named ${name}.`, 'Rename one.')
-    if (schedule.when) nextDue(schedule.when, this.core.clock.now())
+    if (schedule.when) nextDue(schedule.when, this.needs.clock.now())
     this.#schedules.set(name, schedule)
     const shown = ({ id, when, due, data }: StoredJob): Job<Data> => ({ id, when, due, data: data as Data })
     return {
       add: (when, data) => {
         const add = (): Job<Data> => shown(this.#add(name, 'at' in when ? { at: Number(when.at) } : when, data))
-        return Run.current(this.core)?.once(add).value ?? add()
+        return Attempt.current(this.needs)?.once(add) ?? add()
       },
       list: () =>
         [...this.#jobs.values()]
@@ -107,23 +107,23 @@ export class Scheduler {
   }
 
   #add(name: string, when: StoredWhen, data: unknown, id?: string): StoredJob {
-    const now = this.core.clock.now()
+    const now = this.needs.clock.now()
     const due = 'at' in when ? when.at : nextDue(when, now)
     if (due === undefined || Number.isNaN(due)) {
       throw new ConfigError('bad_schedule', `The schedule ${name} would never be due.`, 'Check its date or expression.')
     }
-    const job = { id: id ?? newId('job', now, this.core.random), name, when, due, data }
+    const job = { id: id ?? newId('job', now, this.needs.random), name, when, due, data }
     this.#save(job)
     this.#wakeIn(0)
     return job
   }
 
   #tick(): void {
-    const now = this.core.clock.now()
+    const now = this.needs.clock.now()
     const active = (): StoredJob[] =>
       [...this.#jobs.values()].filter(({ name }) => this.has(name)).sort((a, b) => a.due - b.due)
     const due = active().filter((job) => job.due <= now)
-    if (due.length > 0) this.dispatch(this.core.database.transaction(() => due.flatMap((job) => this.#fire(job, now))))
+    if (due.length > 0) this.dispatch(this.needs.database.transaction(() => due.flatMap((job) => this.#fire(job, now))))
     const [next] = active()
     if (next) this.#wakeIn(Math.min(LATE, Math.max(1, next.due - now)))
   }
@@ -132,7 +132,7 @@ export class Scheduler {
     const { name, due, data } = job
     const { missed, lease } = this.#schedules.get(name) as Schedule
     const isBusy = job.lastRun !== undefined && this.inbox.find(job.lastRun)?.status === 'pending'
-    const wasMissed = due < this.core.startedAt || now - due > LATE
+    const wasMissed = due < this.needs.startedAt || now - due > LATE
     const runs = !isBusy && !(wasMissed && missed === 'skip') && (lease?.held ?? true)
     const event = { kind: 'schedule', name, due, data } as const
     const added = this.inbox.add(runs ? [{ id: `${job.id}@${due}`, lane: name, at: now, event }] : [])
@@ -145,11 +145,11 @@ export class Scheduler {
   #wakeIn(delay: number): void {
     if (!this.#isRunning) return
     this.#cancelTimer?.()
-    this.#cancelTimer = this.core.clock.after(delay, () => {
+    this.#cancelTimer = this.needs.clock.after(delay, () => {
       try {
         this.#tick()
       } catch (error) {
-        this.core.fail(error)
+        this.needs.fail(error)
       }
     })
   }

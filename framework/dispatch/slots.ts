@@ -1,36 +1,62 @@
-import PQueue from 'p-queue'
+type Taker = (free: () => void) => void
 
 /** Lets only so many events run at once. */
 export class Slots {
-  readonly #queue = new PQueue()
-  /** Taken while nobody waited. These go past the queue, whose promises would cost more than a short handler does. */
-  #direct = 0
+  readonly #urgent: Taker[] = []
+  readonly #ordinary: Taker[] = []
+  #taken = 0
+  #isHandingOut = false
 
   constructor(private limit: number) {}
 
   resize(limit: number): void {
     this.limit = limit
-    this.#share()
+    this.#handOut()
   }
 
   /** Calls `then` when a slot is free, with the function that frees it again. */
-  take(then: (free: () => void) => void, isUrgent: boolean): void {
-    // The last slot is always the queue's, since a queue cannot have none.
-    if (this.#direct < this.limit - 1 && this.#queue.size + this.#queue.pending === 0) {
-      this.#direct++
-      then(this.#freeDirect)
-      return
+  take(then: Taker, isUrgent: boolean): void {
+    const queue = isUrgent ? this.#urgent : this.#ordinary
+    queue.push(then)
+    this.#handOut()
+  }
+
+  readonly #free = (): void => {
+    this.#taken--
+    this.#handOut()
+  }
+
+  /** At a stop each taker frees its slot at once, which must not become recursion. */
+  #handOut(): void {
+    if (this.#isHandingOut) return
+    this.#isHandingOut = true
+    while (this.#taken < this.limit) {
+      const then = this.#urgent.shift() ?? this.#ordinary.shift()
+      if (!then) break
+      this.#taken++
+      then(this.#free)
     }
-    this.#share()
-    void this.#queue.add(() => new Promise<void>(then), { priority: isUrgent ? 1 : 0 })
+    this.#isHandingOut = false
+  }
+}
+
+const CONCURRENCY = 256
+
+/** Slots that, after a crash, run one event at a time until those in flight then have been tried. That shows which is to blame. */
+export class WarySlots {
+  readonly #slots = new Slots(CONCURRENCY)
+  #suspects = new Set<number>()
+
+  suspect(seqs: number[]): void {
+    this.#suspects = new Set(seqs)
+    if (seqs.length > 0) this.#slots.resize(1)
   }
 
-  readonly #freeDirect = (): void => {
-    this.#direct--
-    if (this.#queue.size > 0) this.#share()
+  take(seq: number, then: Taker): void {
+    this.#slots.take(then, this.#suspects.has(seq))
   }
 
-  #share(): void {
-    this.#queue.concurrency = Math.max(1, this.limit - this.#direct)
+  acquit(seq: number): void {
+    if (this.#suspects.delete(seq) && this.#suspects.size === 0) this.#slots.resize(CONCURRENCY)
   }
 }

@@ -2,33 +2,12 @@ import { Alarm } from '../base/alarm.ts'
 import { sleep } from '../base/clock.ts'
 import { messageOf } from '../base/errors.ts'
 import { Listeners } from '../base/listeners.ts'
-import type { Services } from './host.ts'
+import { StoredValues } from '../store/store.ts'
+import type { Host } from './host.ts'
 import { groupOf, readRoster } from './roster.ts'
 
 const SHORTEST_PAUSE = 5_000
 const LONGEST_PAUSE = 1_800_000
-
-const made = new WeakMap<Services, Map<string, unknown>>()
-
-/** What `make` gave the first time that this agent asked for `key`. */
-export function onePerAgent<T>(services: Services, key: string, make: () => T): T {
-  const things = made.get(services) ?? new Map<string, unknown>()
-  made.set(services, things)
-  if (!things.has(key)) things.set(key, make())
-  return things.get(key) as T
-}
-
-/** Resolves when the agent is online. */
-export function whenOnline(services: Services): Promise<void> {
-  return new Promise((resolve) => {
-    if (services.online) resolve()
-    else services.onConnection((online) => online && resolve())
-  })
-}
-
-export function groupIn(services: Services, room: string): Group {
-  return onePerAgent(services, `group ${room}`, () => new Group(services, room))
-}
 
 /** The agents whose lines count in a room. Switch sends no event when the roster is edited, so it is polled. */
 export class Group {
@@ -40,13 +19,13 @@ export class Group {
   #answered = 0
 
   constructor(
-    private readonly services: Services,
-    private readonly room: string,
+    private readonly host: Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'signal'>,
+    readonly room: string,
   ) {
-    this.members = services.values('groups').get<string[]>(room) ?? [services.name]
-    this.changes = new Listeners((error) => services.log.error({ err: error, room }, 'could not take in a new roster'))
-    this.#alarm = new Alarm(services.clock, services.signal)
-    services.onJoin(room, () => this.doubt())
+    this.members = new StoredValues(host.database, 'groups').get<string[]>(room) ?? [host.name]
+    this.changes = new Listeners((error) => host.log.error({ err: error, room }, 'could not take in a new roster'))
+    this.#alarm = new Alarm(host.clock, host.signal)
+    host.rooms.onJoin(room, () => this.doubt())
     void this.#poll()
   }
 
@@ -61,21 +40,21 @@ export class Group {
   }
 
   async refresh(): Promise<void> {
-    const { services, room } = this
+    const { host, room } = this
     const turn = ++this.#asked
-    const { instructions, agents } = await services.client.roomDetails(await services.roomId(room))
+    const { instructions, agents } = await host.client.roomDetails(await host.rooms.idOf(room))
     if (turn < this.#answered) return
     this.#answered = turn
-    const members = groupOf(services.name, readRoster(instructions).groups, agents)
+    const members = groupOf(host.name, readRoster(instructions).groups, agents)
     if (members.join() === this.members.join()) return
     this.members = members
-    services.values('groups').set(room, members)
+    new StoredValues(host.database, 'groups').set(room, members)
     this.changes.emit()
   }
 
   async #poll(): Promise<void> {
-    const { clock, log, signal } = this.services
-    await whenOnline(this.services)
+    const { clock, log, signal } = this.host
+    await this.host.connection.whenOnline(signal).catch(() => {})
     while (!signal.aborted) {
       this.#pause = Math.min(2 * this.#pause + SHORTEST_PAUSE, LONGEST_PAUSE)
       await this.refresh().catch((error) => log.debug({ room: this.room }, `roster not read: ${messageOf(error)}`))

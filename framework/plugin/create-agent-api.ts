@@ -1,27 +1,47 @@
 import { resolve } from 'node:path'
-import type { Runtime } from '../agent/wiring.ts'
 import type { Agent, CommandOptions, HandlerOptions, Jobs, ScheduleOptions, When } from '../api/agent.ts'
 import type { Handler, MessageContext } from '../api/contexts.ts'
 import type { Lease } from '../api/lease.ts'
+import type { AgentOptions } from '../api/options.ts'
+import type { Room } from '../api/room.ts'
 import { milliseconds } from '../base/duration.ts'
 import { ConfigError } from '../base/errors.ts'
-import { Run } from '../dispatch/attempt.ts'
-import type { Services } from '../group/host.ts'
-import { createLease } from '../group/lease/lease.ts'
-import { createLedger } from '../group/ledger/ledger.ts'
+import type { Directory } from '../core/directory.ts'
+import type { Needs } from '../core/needs.ts'
+import type { Roles } from '../core/roles.ts'
+import type { Scheduler } from '../dispatch/scheduler.ts'
+import type { Memberships } from '../group/memberships.ts'
 import { StoredValues } from '../store/store.ts'
 import type { LineType } from '../switch/messages/lines.ts'
-import type { Lifecycle } from './registrations.ts'
-import { type Route, type Scope, topicOfLine } from './router.ts'
+import type { Commands } from './commands.ts'
+import type { Registrations } from './registrations.ts'
+import { type Route, type Router, type Scope, topicOfLine } from './router.ts'
 
 const KINDS = ['message', 'mention', 'join', 'control', 'task']
 
 type Filter = RegExp | string | ((ctx: MessageContext) => boolean)
 
+/** What the plugins of one agent register with, and act through. */
+export interface PluginParts {
+  readonly needs: Needs<
+    'client' | 'clock' | 'connection' | 'counters' | 'database' | 'log' | 'name' | 'random' | 'values'
+  >
+  readonly options: Pick<AgentOptions, 'baseDir' | 'home' | 'plugins' | 'register'>
+  readonly handlerTimeout: number
+  readonly registrations: Registrations
+  readonly router: Router
+  readonly commands: Commands
+  readonly scheduler: Scheduler
+  readonly directory: Directory
+  readonly roles: Roles
+  readonly memberships: Memberships
+  room(name: string): Room
+}
+
 /** The `agent` that one plugin's `setup` is given. */
-export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services: Services, plugin: string): Agent {
-  const { core, options } = runtime
-  const scope: Scope = { name: plugin, log: core.log.child({ plugin }), middleware: [] }
+export function createAgentApi(parts: PluginParts, plugin: string): Agent {
+  const { needs, options, registrations } = parts
+  const scope: Scope = { name: plugin, log: needs.log.child({ plugin }), middleware: [] }
   const contended = new Set<Lease>()
 
   function addRoute(
@@ -30,10 +50,10 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
     { timeout }: HandlerOptions = {},
     accepts?: Route['accepts'],
   ): void {
-    lifecycle.checkInSetup('A handler')
+    registrations.checkInSetup('A handler')
     if (typeof handler !== 'function')
       throw new ConfigError('bad_handler', `The handler for ${topic} is missing.`, 'Pass a function.')
-    runtime.router.add(topic, { scope, handler, accepts, timeout: milliseconds(timeout ?? runtime.handlerTimeout) })
+    parts.router.add(topic, { scope, handler, accepts, timeout: milliseconds(timeout ?? parts.handlerTimeout) })
   }
 
   function on(kind: string | LineType, ...rest: unknown[]): void {
@@ -54,7 +74,7 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
     return (ctx: MessageContext, line) => {
       const parsed = schema.safeParse(line?.data)
       if (parsed.success) return { data: parsed.data }
-      core.counters.invalidLines++
+      needs.counters.invalidLines++
       ctx.log.warn({ sender: ctx.sender.name }, `ignored a ${type} line that does not fit its schema`)
       return false
     }
@@ -68,40 +88,40 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
   ): Jobs<Data> {
     const { missed = 'once', lease } = settings
     let name = `${plugin}/${settings.name ?? label}`
-    while (when && !settings.name && runtime.scheduler.has(name)) name += '+'
+    while (when && !settings.name && parts.scheduler.has(name)) name += '+'
     addRoute(`schedule ${name}`, handler, settings, lease && (() => lease.held))
-    if (lease && !contended.has(lease)) lifecycle.plugins.onStart.push(() => void contend(lease, lifecycle.stopping))
+    if (lease && !contended.has(lease)) registrations.onStart.push(() => void contend(lease, registrations.stopping))
     if (lease) contended.add(lease)
-    return runtime.scheduler.define(name, { missed, lease, when: when as Exclude<When, { at: unknown }> })
+    return parts.scheduler.define(name, { missed, lease, when: when as Exclude<When, { at: unknown }> })
   }
 
   return {
-    name: core.name,
-    server: core.client.http.server,
+    name: needs.name,
+    server: needs.client.http.server,
     get online() {
-      return core.connection.online
+      return needs.connection.online
     },
     get standIn() {
-      return runtime.reader.isStandIn
+      return needs.values.get('standIn') ?? false
     },
     log: scope.log,
-    clock: core.clock,
-    random: core.random,
-    signal: lifecycle.stopping,
-    store: new StoredValues(core.database, `store:${plugin}`),
+    clock: needs.clock,
+    random: needs.random,
+    signal: registrations.stopping,
+    store: new StoredValues(needs.database, `store:${plugin}`),
     baseDir: resolve(options.baseDir ?? '.'),
     home: options.home && resolve(options.home),
     on,
     command(name: string, ...rest: unknown[]) {
       const [commandOptions, handler] = (rest.length === 1 ? [{}, ...rest] : rest) as [CommandOptions, Handler<never>]
-      addRoute(`command ${name}`, handler && runtime.commands.define(name, commandOptions, handler), commandOptions)
+      addRoute(`command ${name}`, handler && parts.commands.define(name, commandOptions, handler), commandOptions)
     },
     use(middleware) {
-      lifecycle.checkInSetup('Middleware')
+      registrations.checkInSetup('Middleware')
       scope.middleware.push(middleware)
     },
     onError(handler) {
-      lifecycle.checkInSetup('An error boundary')
+      registrations.checkInSetup('An error boundary')
       // An aborted run has been given up on already, and a stop is not the plugin's error.
       scope.middleware.unshift((ctx, next) =>
         next().catch((error) => (ctx.signal.aborted ? Promise.reject(error) : handler(error, ctx))),
@@ -111,26 +131,25 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
     cron: (cron, handler, settings) =>
       void schedule(`cron ${cron}`, { cron, timezone: settings?.timezone }, handler, settings),
     jobs: (name, handler, settings) => schedule(name, undefined, handler, settings),
-    room: (name) => runtime.room(name),
-    rooms: () => runtime.directory.all.map(({ id }) => runtime.room(id)),
-    role: services.role,
-    lease: (room, name, leaseOptions) =>
-      lifecycle.lease(`${room} ${name}`, () => Run.outside(() => createLease(services, room, name, leaseOptions))),
+    room: (name) => parts.room(name),
+    rooms: () => parts.directory.all.map(({ id }) => parts.room(id)),
+    role: (room, name) => parts.roles.role(room, name),
+    lease: (room, name, leaseOptions) => parts.memberships.lease(room, name, leaseOptions),
     ledger(room, protocol, ledgerOptions) {
-      lifecycle.checkInSetup('A ledger')
-      return createLedger(services, room, protocol, ledgerOptions)
+      registrations.checkInSetup('A ledger')
+      return parts.memberships.ledger(room, protocol, ledgerOptions)
     },
-    web: (webOptions) => lifecycle.addWeb(webOptions, scope.log),
+    web: (webOptions) => registrations.addWeb(webOptions, scope.log),
     register: options.register,
     async call(operation, args, { room, signal } = {}) {
-      return core.client.call(operation, args, { signal, room: room && (await runtime.directory.resolve(room)) })
+      return needs.client.call(operation, args, { signal, room: room && (await parts.directory.resolve(room)) })
     },
     onStart(callback) {
-      lifecycle.checkInSetup('`onStart`')
-      lifecycle.plugins.onStart.push(callback)
+      registrations.checkInSetup('`onStart`')
+      registrations.onStart.push(callback)
     },
-    onStop: (callback) => void lifecycle.plugins.onStop.push(callback),
-    onConnection: services.onConnection,
+    onStop: (callback) => void registrations.onStop.push(callback),
+    onConnection: (listener) => void needs.connection.changes.add(listener),
   }
 }
 

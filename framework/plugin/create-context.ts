@@ -9,19 +9,20 @@ import type {
 } from '../api/contexts.ts'
 import type { Room } from '../api/room.ts'
 import type { Logger } from '../base/log.ts'
-import type { Run } from '../dispatch/attempt.ts'
-import { type Asks, withoutMention } from '../dispatch/questions.ts'
+import type { Attempt } from '../dispatch/attempt.ts'
+import type { Questions } from '../dispatch/questions.ts'
 import { type InboxEvent, placeOf } from '../store/entry.ts'
 import type { Store } from '../store/store.ts'
 import type { SwitchClient } from '../switch/client.ts'
 import type { TaskChange } from '../switch/messages/events.ts'
+import { withoutMention } from '../switch/messages/mentions.ts'
 import type { Sender } from '../switch/messages/senders.ts'
 import type { Scope } from './router.ts'
 
 /** What contexts need of the runtime. */
 export interface Helpers {
   client: SwitchClient
-  asks: Asks
+  questions: Questions
   room(id: string): Room
 }
 
@@ -33,15 +34,15 @@ class BaseContext {
   #log: Logger | undefined
 
   constructor(
-    protected readonly run: Run,
+    protected readonly attempt: Attempt,
     private readonly scope: Scope,
     protected readonly helpers: Helpers,
   ) {
-    this.id = run.entry.id.replace(/#mention$/, '')
+    this.id = attempt.entry.id.replace(/#mention$/, '')
   }
 
   get state(): Store {
-    return this.run.draft(`state:${this.scope.name}:${placeOf(this.run.entry)}`)
+    return this.attempt.draft(`state:${this.scope.name}:${placeOf(this.attempt.entry)}`)
   }
 
   get log(): Logger {
@@ -50,7 +51,7 @@ class BaseContext {
   }
 
   get signal(): AbortSignal {
-    return this.run.signal
+    return this.attempt.signal
   }
 }
 
@@ -59,15 +60,16 @@ abstract class Replying extends BaseContext {
   abstract readonly thread: string | undefined
 
   get room(): Room {
-    return this.helpers.room(placeOf(this.run.entry))
+    return this.helpers.room(placeOf(this.attempt.entry))
   }
 
   get reply(): MessageContext['reply'] {
-    return (text, options) => this.run.within(() => this.room.post(text, { thread: this.thread, ...options }))
+    return (text, options) => this.attempt.within(() => this.room.post(text, { thread: this.thread, ...options }))
   }
 
   get ask(): MessageContext['ask'] {
-    return (question, options) => this.helpers.asks.ask(this.run, this.sender, () => this.reply(question), options)
+    return (question, options) =>
+      this.helpers.questions.ask(this.attempt, this.sender, () => this.reply(question), options)
   }
 }
 
@@ -84,13 +86,13 @@ class ForMessage extends Replying implements MessageContext {
   readonly recovered: boolean
 
   constructor(
-    run: Run,
+    attempt: Attempt,
     scope: Scope,
     helpers: Helpers,
     private readonly event: EventOf<'message'>,
     readonly command: string | undefined,
   ) {
-    super(run, scope, helpers)
+    super(attempt, scope, helpers)
     this.text = event.message.text
     this.sender = event.message.sender
     this.timestamp = event.message.timestamp
@@ -119,11 +121,11 @@ class ForMessage extends Replying implements MessageContext {
 class ForJoin extends Replying implements JoinContext {
   readonly kind = 'join'
   readonly thread = undefined
-  readonly sender = (this.run.entry.event as EventOf<'join'>).sender
+  readonly sender = (this.attempt.entry.event as EventOf<'join'>).sender
 }
 
 class ForControl extends Replying implements ControlContext {
-  readonly #event = this.run.entry.event as EventOf<'control'>
+  readonly #event = this.attempt.entry.event as EventOf<'control'>
   readonly kind = 'control'
   readonly sender = this.#event.sender
   readonly thread = this.#event.thread
@@ -133,28 +135,28 @@ class ForControl extends Replying implements ControlContext {
 
 class ForTask extends BaseContext implements TaskContext {
   readonly kind = 'task'
-  readonly task: TaskChange = (this.run.entry.event as EventOf<'task'>).task
-  readonly room = this.helpers.room(placeOf(this.run.entry))
+  readonly task: TaskChange = (this.attempt.entry.event as EventOf<'task'>).task
+  readonly room = this.helpers.room(placeOf(this.attempt.entry))
   readonly accept = (): Promise<void> => this.#change('accept', {})
   readonly update = (update: string): Promise<void> => this.#change('update', { update })
   readonly finish = (outcome: string): Promise<void> => this.#change('finalise', { outcome })
   readonly cancel = (reason: string): Promise<void> => this.#change('cancel', { reason })
 
   async #change(action: Parameters<SwitchClient['changeTask']>[0], fields: object): Promise<void> {
-    await this.run.step(() => this.helpers.client.changeTask(action, { task_id: this.task.id, ...fields }))
+    await this.attempt.step(() => this.helpers.client.changeTask(action, { task_id: this.task.id, ...fields }))
   }
 }
 
 class ForSchedule extends BaseContext implements ScheduleContext<unknown> {
   readonly kind = 'schedule'
-  readonly due = (this.run.entry.event as EventOf<'schedule'>).due
-  readonly data = (this.run.entry.event as EventOf<'schedule'>).data
+  readonly due = (this.attempt.entry.event as EventOf<'schedule'>).due
+  readonly data = (this.attempt.entry.event as EventOf<'schedule'>).data
 }
 
 const CONTEXTS = { join: ForJoin, control: ForControl, task: ForTask, schedule: ForSchedule }
 
-export function createContext(run: Run, scope: Scope, helpers: Helpers, command: string | undefined): Context {
-  const { event } = run.entry
-  if (event.kind === 'message') return new ForMessage(run, scope, helpers, event, command)
-  return new CONTEXTS[event.kind](run, scope, helpers)
+export function createContext(attempt: Attempt, scope: Scope, helpers: Helpers, command: string | undefined): Context {
+  const { event } = attempt.entry
+  if (event.kind === 'message') return new ForMessage(attempt, scope, helpers, event, command)
+  return new CONTEXTS[event.kind](attempt, scope, helpers)
 }

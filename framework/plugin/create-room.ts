@@ -2,8 +2,8 @@ import type { Posted, Room } from '../api/room.ts'
 import { hasCode, SwitchAgentsError } from '../base/errors.ts'
 import { newId } from '../base/ids.ts'
 import type { Directory } from '../core/directory.ts'
-import type { Core } from '../core/needs.ts'
-import { Run } from '../dispatch/attempt.ts'
+import type { Needs } from '../core/needs.ts'
+import { Attempt } from '../dispatch/attempt.ts'
 import { toPosts } from '../send/compose.ts'
 import type { Outbox, Post } from '../send/outbox.ts'
 import { toMessage } from '../switch/messages/history.ts'
@@ -14,27 +14,31 @@ const TYPING_EVERY = 4_000
 
 /** The `Room` that plugins see, for a room given by name or id. */
 export function createRoom(
-  core: Core,
+  needs: Needs<'client' | 'clock' | 'database' | 'log' | 'name' | 'random' | 'signal'>,
   directory: Directory,
   outbox: Outbox,
   name: string,
   messageLength: number,
 ): Room {
-  const { client, clock } = core
+  const { client, clock } = needs
   const roomId = (): Promise<string> => directory.resolve(name)
 
   /** Inside a handler each post gets a key, so that a re-run of the event does not send it again. */
   function enqueue(groups: Post[][], signal: AbortSignal | undefined): Promise<Posted> {
-    const run = Run.current(core)
+    const attempt = Attempt.current(needs)
     const posts = groups.flat()
     // A text's parts share its number, so that where it is split does not move the keys of later posts.
     const origins = groups.flatMap((parts) => {
-      const key = run?.nextKey('post')
-      return parts.map((_, part) => ({ key: key && part > 0 ? `${key}+${part}` : key, event: run?.entry.id, signal }))
+      const key = attempt?.nextKey('post')
+      return parts.map((_, part) => ({
+        key: key && part > 0 ? `${key}+${part}` : key,
+        event: attempt?.entry.id,
+        signal,
+      }))
     })
     const add = (id: string): (string | Promise<string>)[] =>
-      Run.outside(() =>
-        core.database.transaction(() => posts.map((post, index) => outbox.add(id, post, origins[index]))),
+      Attempt.outside(() =>
+        needs.database.transaction(() => posts.map((post, index) => outbox.add(id, post, origins[index]))),
       )
     const id = directory.find(name)
     const added = id ? add(id) : undefined
@@ -42,9 +46,9 @@ export function createRoom(
       id: first as string,
     }))
     const isPending = !added?.every((result) => typeof result === 'string')
-    const result = run && isPending ? run.wait(sent) : sent
+    const result = attempt && isPending ? attempt.wait(sent, {}) : sent
     // The outbox logs its own failures. Either way, a post that nobody awaits must not take the process down.
-    result.catch((error) => added || core.signal.aborted || core.log.warn(`a post was not sent: ${error.message}`))
+    result.catch((error) => added || needs.signal.aborted || needs.log.warn(`a post was not sent: ${error.message}`))
     return result
   }
 
@@ -64,15 +68,15 @@ export function createRoom(
     },
     post: (text, options = {}) =>
       rejectInstead(() => {
-        const run = Run.current(core)
-        const groups = toPosts(text, options, messageLength, run ? wordsHeard(run) : [])
-        for (const _ of groups) run?.onPost?.()
+        const attempt = Attempt.current(needs)
+        const groups = toPosts(text, options, messageLength, attempt ? wordsHeard(attempt) : [])
+        for (const _ of groups) attempt?.onPost?.()
         return enqueue(groups, options.signal)
       }),
     send: (line, data, { thread, signal } = {}) =>
       rejectInstead(() => {
         const at = clock.now()
-        const body = formatLine(line, { id: newId('evt', at, core.random), at, host: core.name, data })
+        const body = formatLine(line, { id: newId('evt', at, needs.random), at, host: needs.name, data })
         return enqueue([[{ body, thread }]], signal)
       }),
     async typing(work) {
@@ -82,12 +86,12 @@ export function createRoom(
           .catch(() => {})
       let cancel: () => void
       const repeat = (): void => {
-        if (core.signal.aborted) return
+        if (needs.signal.aborted) return
         show(true)
         cancel = clock.after(TYPING_EVERY, repeat)
       }
       const stop = (): void => cancel?.()
-      Run.current(core)?.signal.addEventListener('abort', stop)
+      Attempt.current(needs)?.signal.addEventListener('abort', stop)
       repeat()
       try {
         return await work()
@@ -119,13 +123,13 @@ export function createRoom(
           throw new SwitchAgentsError('unknown_agent', `${agent} is not an agent in this room.`, 'Invite it first.')
         return client.delegateTask({ room_id: room, performer_agent_id: performer.id, summary, description })
       }
-      return Run.current(core)?.step(delegate) ?? delegate()
+      return Attempt.current(needs)?.step(delegate) ?? delegate()
     },
   }
 }
 
 /** All that others wrote in the event that is being handled, and in the answers to its questions. */
-function wordsHeard({ entry: { event }, answers }: Run): string[] {
+function wordsHeard({ entry: { event }, answers }: Attempt): string[] {
   const messages = event.kind === 'message' ? [event.message, ...answers] : answers
   const words = messages.flatMap(({ text, sender, attachments }) => [
     text,

@@ -1,8 +1,8 @@
 import type { Context } from '../api/contexts.ts'
 import { type Directory, isBacklog } from '../core/directory.ts'
-import type { Core } from '../core/needs.ts'
-import type { Run } from '../dispatch/attempt.ts'
-import type { Decision } from '../dispatch/dispatcher.ts'
+import type { Needs } from '../core/needs.ts'
+import type { Attempt } from '../dispatch/attempt.ts'
+import type { Decision } from '../dispatch/delivery.ts'
 import type { LoopGuard } from '../dispatch/loop-guard.ts'
 import type { Entry } from '../store/entry.ts'
 import { type Envelope, LEASE_TAG, parseLine } from '../switch/messages/lines.ts'
@@ -19,11 +19,11 @@ const SKIP: Decision = { action: 'skip' }
 const PARKED = 'Agents in this room kept answering each other.'
 
 /** From a stored event to its handlers: the limits, open questions, the loop guard, middleware. */
-export class Handling {
+export class HandlerChain {
   #tooOld = 0
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'counters' | 'log' | 'startedAt'>,
     private readonly directory: Directory,
     private readonly router: Router,
     private readonly guard: LoopGuard,
@@ -39,23 +39,23 @@ export class Handling {
     if (line?.tag === LEASE_TAG) return SKIP
     if (message && !line) {
       this.guard.hear(lane, message.sender)
-      const write = event.mentionOnly ? undefined : this.helpers.asks.offer(entry, message)
+      const write = event.mentionOnly ? undefined : this.helpers.questions.offer(entry, message)
       if (write) return { action: 'skip', write }
     }
     const match = this.router.match(event, line)
     if (match.routes.length === 0) return SKIP
     const verdict = message && !line && !event.replayed ? this.guard.admit(lane, message.sender, seq) : undefined
     if (verdict === 'park') {
-      this.core.counters.parked++
+      this.needs.counters.parked++
       const fields = { room: this.directory.nameOf(lane), sender: message?.sender.name, event: entry.id }
-      this.core.log.warn(fields, 'loop guard: parked a message, because agents kept answering each other')
+      this.needs.log.warn(fields, 'loop guard: parked a message, because agents kept answering each other')
       return { action: 'park', note: PARKED }
     }
     return {
       action: 'run',
-      handle: (run) => {
-        run.onPost = verdict
-        return this.#runPlugins(run, match, line)
+      handle: (attempt) => {
+        attempt.onPost = verdict
+        return this.#runPlugins(attempt, match, line)
       },
     }
   }
@@ -64,19 +64,19 @@ export class Handling {
     if (event.kind !== 'message' && event.kind !== 'join') return false
     const room = this.directory.get(lane)
     if (room && isBacklog(room, id, at)) return true
-    if (at >= this.core.startedAt - this.limits.catchUp) return false
-    if (this.#tooOld++ === 0) this.core.log.warn('passing over messages that are older than `catchUp`')
+    if (at >= this.needs.startedAt - this.limits.catchUp) return false
+    if (this.#tooOld++ === 0) this.needs.log.warn('passing over messages that are older than `catchUp`')
     return true
   }
 
   /** Runs the plugin whose handlers begin at `first`, then the rest. One plugin's failure does not keep the event from the others. */
-  #runPlugins(run: Run, match: Match, line: Envelope | undefined, first = 0): Promise<void> | undefined {
+  #runPlugins(attempt: Attempt, match: Match, line: Envelope | undefined, first = 0): Promise<void> | undefined {
     const { routes, command } = match
     const { scope } = routes[first] as AnyRoute
     let end = first
     while (routes[end]?.scope === scope) end++
     const runPlugin = (): Promise<void> | undefined => {
-      const ctx = createContext(run, scope, this.helpers, command)
+      const ctx = createContext(attempt, scope, this.helpers, command)
       const wanted: Wanted[] = []
       for (let index = first; index < end; index++) {
         const route = routes[index] as AnyRoute
@@ -84,29 +84,31 @@ export class Handling {
         if (extra) wanted.push({ route, extra })
       }
       if (wanted.length === 0) return undefined
-      return scope.middleware.length > 0 ? this.#runMiddleware(run, scope, ctx, wanted) : runHandlers(run, ctx, wanted)
+      return scope.middleware.length > 0
+        ? this.#runMiddleware(attempt, scope, ctx, wanted)
+        : runHandlers(attempt, ctx, wanted)
     }
     if (end === routes.length) return runPlugin()
-    return (async () => runPlugin())().finally(() => this.#runPlugins(run, match, line, end))
+    return (async () => runPlugin())().finally(() => this.#runPlugins(attempt, match, line, end))
   }
 
-  async #runMiddleware(run: Run, scope: Scope, ctx: Context, wanted: Wanted[], depth = 0): Promise<void> {
+  async #runMiddleware(attempt: Attempt, scope: Scope, ctx: Context, wanted: Wanted[], depth = 0): Promise<void> {
     const middleware = scope.middleware[depth]
-    if (!middleware) return runHandlers(run, ctx, wanted)
-    const enter = (): void => run.enter(`${scope.name}#use${depth}`, this.limits.handlerTimeout)
+    if (!middleware) return runHandlers(attempt, ctx, wanted)
+    const enter = (): void => attempt.enter(`${scope.name}#use${depth}`, this.limits.handlerTimeout)
     enter()
-    await middleware(ctx, () => this.#runMiddleware(run, scope, ctx, wanted, depth + 1).finally(enter))
+    await middleware(ctx, () => this.#runMiddleware(attempt, scope, ctx, wanted, depth + 1).finally(enter))
   }
 }
 
-function runHandlers(run: Run, ctx: Context, wanted: Wanted[], first = 0): Promise<void> | undefined {
+function runHandlers(attempt: Attempt, ctx: Context, wanted: Wanted[], first = 0): Promise<void> | undefined {
   for (let index = first; index < wanted.length; index++) {
     const { route, extra } = wanted[index] as Wanted
-    run.enter(route.key, route.timeout)
+    attempt.enter(route.key, route.timeout)
     const result = route.handler(extra === true ? ctx : Object.assign(ctx, extra)) as
       | Partial<PromiseLike<unknown>>
       | undefined
-    if (result?.then) return Promise.resolve(result).then(() => runHandlers(run, ctx, wanted, index + 1))
+    if (result?.then) return Promise.resolve(result).then(() => runHandlers(attempt, ctx, wanted, index + 1))
   }
   return undefined
 }

@@ -1,15 +1,8 @@
-import type { Runtime } from '../agent/wiring.ts'
 import type { Plugin } from '../api/agent.ts'
 import type { Context } from '../api/contexts.ts'
 import { ConfigError } from '../base/errors.ts'
-import { createServices, type Services } from '../group/host.ts'
-import { createPluginApi } from './create-agent-api.ts'
-import type { Lifecycle } from './registrations.ts'
-
-export function isPlugin(value: unknown): value is Plugin {
-  const { name, setup } = (value ?? {}) as Partial<Plugin>
-  return typeof name === 'string' && name !== '' && typeof setup === 'function'
-}
+import { createAgentApi, type PluginParts } from './create-agent-api.ts'
+import { isPlugin } from './define.ts'
 
 function checkConfig(plugin: Plugin, config: unknown = {}): unknown {
   const parsed = plugin.config?.safeParse(config) ?? { success: true, data: config }
@@ -23,9 +16,9 @@ function checkConfig(plugin: Plugin, config: unknown = {}): unknown {
 }
 
 /** Runs each plugin's `setup`, after checking every config. */
-export async function installPlugins(runtime: Runtime, lifecycle: Lifecycle): Promise<void> {
+export async function installPlugins(parts: PluginParts): Promise<void> {
   const names = new Set<string>()
-  const configured = runtime.options.plugins.map((entry) => {
+  const configured = parts.options.plugins.map((entry) => {
     const { plugin, config } = 'plugin' in entry ? entry : { plugin: entry, config: undefined }
     if (!isPlugin(plugin))
       throw new ConfigError('bad_plugin', 'A plugin needs a `name` and a `setup`.', 'Use `definePlugin`.')
@@ -39,22 +32,21 @@ export async function installPlugins(runtime: Runtime, lifecycle: Lifecycle): Pr
     names.add(plugin.name)
     return { plugin, config: checkConfig(plugin, config) }
   })
-  const services = createServices(runtime, lifecycle)
   for (const { plugin, config } of configured) {
     try {
-      await plugin.setup(createPluginApi(runtime, lifecycle, services, plugin.name), config)
+      await plugin.setup(createAgentApi(parts, plugin.name), config)
     } catch (error) {
       // It is shown without a stack trace, so nothing else would say whose it is.
       if (!(error instanceof ConfigError)) throw error
       throw new ConfigError(error.code, `Plugin ${plugin.name}: ${error.reason}`, error.fix, { cause: error })
     }
   }
-  if (runtime.commands.size > 0) addBuiltInCommands(runtime, lifecycle, services)
+  if (parts.commands.size > 0) addBuiltInCommands(parts)
 }
 
-function addBuiltInCommands(runtime: Runtime, lifecycle: Lifecycle, services: Services): void {
-  const { commands, router } = runtime
-  const agent = createPluginApi(runtime, lifecycle, services, 'switch-agents')
+function addBuiltInCommands(parts: PluginParts): void {
+  const { commands, router } = parts
+  const agent = createAgentApi(parts, 'switch-agents')
   if (!commands.has('help')) agent.command('help', { description: 'lists these commands' }, commands.help)
   if (!commands.has('whoami')) agent.command('whoami', { description: 'tells you your sender id' }, commands.whoami)
   const others = router.mentionRoutes

@@ -2,10 +2,9 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { newId } from '../base/ids.ts'
-import { withoutMention } from '../dispatch/questions.ts'
 import { parseLeaseLine } from '../group/lease/lines.ts'
-import { mentions } from '../receive/addressing.ts'
 import { asPlainText, defineProtocol, formatLine, parseLine } from '../switch/messages/lines.ts'
+import { mentions, withoutMention } from '../switch/messages/mentions.ts'
 import { parseArguments, splitWords } from './arguments.ts'
 
 const anyText = fc.string({ unit: 'binary' })

@@ -1,8 +1,8 @@
 import type { Context, Middleware } from '../api/contexts.ts'
 import type { Logger } from '../base/log.ts'
-import { withoutMention } from '../dispatch/questions.ts'
 import type { InboxEvent } from '../store/entry.ts'
 import type { Envelope } from '../switch/messages/lines.ts'
+import { withoutMention } from '../switch/messages/mentions.ts'
 import { firstWord } from './commands.ts'
 
 /** One plugin's part of an agent. */

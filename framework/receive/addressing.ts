@@ -1,6 +1,7 @@
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import { StoredValues } from '../store/store.ts'
 import type { Message, SwitchEvent } from '../switch/messages/events.ts'
+import { mentions } from '../switch/messages/mentions.ts'
 
 interface Admission {
   at: number
@@ -18,22 +19,17 @@ const needsNoMention = ({ direct, isMainAgent }: Admission, text: string): boole
 const LATELY = 24 * 3_600_000
 const REFRESH_AFTER = 3_600_000
 
-/** Whether `text` mentions `name` by Switch's rule: any case, anywhere, but not when a name character follows. */
-export function mentions(text: string, name: string): boolean {
-  return new RegExp(`@${name.replace(/[^\w]/g, '\\$&')}(?![A-Za-z0-9._-])`, 'i').test(text)
-}
-
 /** A message from history has no `addressed` flag, so this remembers whom Switch has lately let through. */
 export class Addressing {
   readonly #stored: StoredValues
   readonly #admitted: Map<string, Admission>
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'client' | 'clock' | 'database' | 'name'>,
     /** The role that the agent holds in a room, if any. */
     private readonly roleIn: (room: string) => string | undefined,
   ) {
-    this.#stored = new StoredValues(core.database, 'admitted')
+    this.#stored = new StoredValues(needs.database, 'admitted')
     this.#admitted = new Map(this.#stored.entries<Admission>())
   }
 
@@ -43,10 +39,10 @@ export class Addressing {
     const key = `${room} ${sender.id}`
     const known = this.#admitted.get(key)
     if (!addressed) {
-      if (known && (needsNoMention(known, text) || mentions(text, this.core.name))) this.#forget(key)
+      if (known && (needsNoMention(known, text) || mentions(text, this.needs.name))) this.#forget(key)
       return
     }
-    const at = this.core.clock.now()
+    const at = this.needs.clock.now()
     const admission = { at, direct: event.direct === true, isMainAgent: routed === 'main_agent' || known?.isMainAgent }
     const isSame = known?.direct === admission.direct && known.isMainAgent === admission.isMainAgent
     if (isSame && at - known.at < REFRESH_AFTER) return
@@ -60,7 +56,7 @@ export class Addressing {
 
   /** Gives a judge for these recovered messages, having asked Switch only what they make necessary. */
   async judge(room: string, messages: Message[]): Promise<(message: Message) => 'mention' | 'unconfirmed' | 'message'> {
-    const { client, name } = this.core
+    const { client, name } = this.needs
     const mayNameAlias = messages.some(({ text }) => text.includes('@') && !mentions(text, name))
     const alias = mayNameAlias
       ? (await client.participants(room)).find(({ id }) => id === client.agentId)?.alias
@@ -70,14 +66,14 @@ export class Addressing {
     const isOpen = messages.some(namesUs) && (await client.isOpenToAnyone())
     return (message) => {
       const admission = this.#admitted.get(`${room} ${message.sender.id}`)
-      const isAdmitted = admission !== undefined && this.core.clock.now() - admission.at < LATELY
+      const isAdmitted = admission !== undefined && this.needs.clock.now() - admission.at < LATELY
       if (namesUs(message)) return isOpen || isAdmitted ? 'mention' : 'unconfirmed'
       return isAdmitted && needsNoMention(admission, message.text) ? 'mention' : 'message'
     }
   }
 
   prune(): void {
-    for (const [key, { at }] of this.#admitted) if (this.core.clock.now() - at > LATELY) this.#forget(key)
+    for (const [key, { at }] of this.#admitted) if (this.needs.clock.now() - at > LATELY) this.#forget(key)
   }
 
   #forget(key: string): void {

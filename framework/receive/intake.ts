@@ -1,7 +1,7 @@
 import { newId } from '../base/ids.ts'
 import { Listeners } from '../base/listeners.ts'
 import type { Directory } from '../core/directory.ts'
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import { type Entry, type InboxEvent, laneOf, type NewEntry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
 import type { Message, SwitchEvent } from '../switch/messages/events.ts'
@@ -16,14 +16,14 @@ export class Intake {
   readonly joins: Listeners<[room: string]>
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<'clock' | 'counters' | 'database' | 'fail' | 'log' | 'random'>,
     private readonly inbox: Inbox,
     private readonly directory: Directory,
     private readonly addressing: Addressing,
     private readonly dispatch: (entries: Entry[]) => void,
   ) {
-    this.messages = new Listeners(core.fail)
-    this.joins = new Listeners(core.fail)
+    this.messages = new Listeners(needs.fail)
+    this.joins = new Listeners(needs.fail)
   }
 
   /** `alongside` commits with the events. */
@@ -71,9 +71,9 @@ export class Intake {
       const doubtful = added.filter(({ event }) => event.kind === 'message' && judge(event.message) === 'unconfirmed')
       for (const { id } of this.inbox.add(doubtful.map(mentionOf), 'unconfirmed')) {
         const fields = { room: this.directory.nameOf(room), event: id }
-        this.core.log.warn(fields, 'recovered a mention from a sender not known to be allowed; held for replay')
+        this.needs.log.warn(fields, 'recovered a mention from a sender not known to be allowed; held for replay')
       }
-      this.core.counters.recovered += added.length
+      this.needs.counters.recovered += added.length
       return added
     })
   }
@@ -85,8 +85,8 @@ export class Intake {
       return entries
     }
     // The reader flushes before it confirms a position. What history gave, history can give again.
-    const added = this.core.database.transaction(storeAndAnnounce, { flush: false })
-    this.core.counters.received += added.length
+    const added = this.needs.database.transaction(storeAndAnnounce, { flush: false })
+    this.needs.counters.received += added.length
     this.dispatch(added)
   }
 
@@ -108,9 +108,9 @@ export class Intake {
     if (event.kind === 'join') {
       return { id: `join:${lane}:${event.sender.id}:${event.timestamp}`, lane, at: event.timestamp, event }
     }
-    const at = this.core.clock.now()
+    const at = this.needs.clock.now()
     if (event.kind === 'control' && event.id) return { id: `control:${event.id}`, lane, at, event }
-    return { id: newId(event.kind, at, this.core.random), lane, at, event }
+    return { id: newId(event.kind, at, this.needs.random), lane, at, event }
   }
 
   /** History got there before the event did, and could not tell that the message was addressed. */

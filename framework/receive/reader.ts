@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto'
 import { backoff, sleep } from '../base/clock.ts'
-import type { Core } from '../core/needs.ts'
-import { StoredValues } from '../store/store.ts'
+import type { Needs } from '../core/needs.ts'
 import type { Transport } from '../switch/detect.ts'
 import { listen } from '../switch/sources/listen.ts'
-import type { Position, Resume, Sink } from '../switch/sources/source.ts'
+import type { Position, Sink } from '../switch/sources/source.ts'
 import { SwitchError } from '../switch/wire/refusals.ts'
 import type { Intake } from './intake.ts'
 import type { Reconciler } from './reconciler.ts'
@@ -17,32 +16,40 @@ const LATE_OPEN = 60_000
 
 /** The agent's one reader: connects, hands events to the intake, and reconnects for as long as that can help. */
 export class Reader {
-  readonly #meta: StoredValues
   readonly #position: Position
   #openedAt: number | undefined
   #abandonedAt = Number.NEGATIVE_INFINITY
   #hasBeenOnline = false
   #flushed = Promise.resolve()
-  isStandIn: boolean
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<
+      | 'client'
+      | 'clock'
+      | 'connection'
+      | 'counters'
+      | 'database'
+      | 'fail'
+      | 'log'
+      | 'name'
+      | 'random'
+      | 'signal'
+      | 'values'
+    >,
     private readonly intake: Intake,
     private readonly reconciler: Reconciler,
     private readonly options: { key: string; transport?: Transport; pollWait?: number },
   ) {
-    this.#meta = new StoredValues(core.database, 'agent')
-    this.isStandIn = this.#meta.get('standIn') ?? false
     this.#position = {
       connectionId: connectionIdFor(options.key),
-      ...this.#meta.get<Resume>('resume'),
+      ...this.needs.values.get('resume'),
       generation: undefined,
     }
   }
 
   /** Runs until the agent stops. Rejects with a cause that trying again cannot mend. */
   async run(): Promise<never> {
-    const { clock, connection, log, random, signal } = this.core
+    const { clock, connection, log, random, signal } = this.needs
     for (let failures = 0; ; failures++) {
       const error = await this.#connect().catch((cause: unknown) => cause)
       signal.throwIfAborted()
@@ -51,7 +58,7 @@ export class Reader {
       if (!(error instanceof SwitchError) || this.#isFinal(error, failures)) throw error
       if (wasOpenFor === undefined && error.uncertain) this.#abandonedAt = clock.monotonic()
       if (connection.online || failures === 0) log.warn({ code: error.code, cause: error.message }, 'offline')
-      this.#meta.set('connection', { online: false, since: clock.now(), cause: error.message })
+      this.needs.values.set('connection', { online: false, since: clock.now(), cause: error.message })
       connection.set(false)
       const isRefusal = !error.transient && error.code !== 'taken_over' && failures >= 3
       await sleep(clock, error.retryAfter ?? (isRefusal ? AFTER_REFUSAL : backoff(failures, random)), signal)
@@ -60,7 +67,7 @@ export class Reader {
 
   #isFinal({ code }: SwitchError, failures: number): boolean {
     if (code === 'taken_over') {
-      const mayBeOurOwn = this.core.clock.monotonic() - this.#abandonedAt < LATE_OPEN
+      const mayBeOurOwn = this.needs.clock.monotonic() - this.#abandonedAt < LATE_OPEN
       this.#abandonedAt = Number.NEGATIVE_INFINITY
       this.#position.generation = undefined
       return !mayBeOurOwn
@@ -70,12 +77,12 @@ export class Reader {
   }
 
   async #connect(): Promise<never> {
-    const { client, clock, connection, counters, log, name, signal } = this.core
+    const { client, clock, connection, counters, log, name, signal } = this.needs
     this.#openedAt = undefined
     await client.identify(name)
     const info = await client.operations.detect(signal)
-    if (this.isStandIn !== client.http.isStandIn) this.#meta.set('standIn', client.http.isStandIn)
-    this.isStandIn = client.http.isStandIn
+    const { isStandIn } = client.http
+    if ((this.needs.values.get('standIn') ?? false) !== isStandIn) this.needs.values.set('standIn', isStandIn)
     const transports = this.options.transport ? [this.options.transport] : info.transports
     const link = { client, info, position: this.#position, sink: this.#sink, signal, pollWait: this.options.pollWait }
     return listen(link, transports, (transport) => {
@@ -83,21 +90,21 @@ export class Reader {
       if (this.#hasBeenOnline) counters.reconnects++
       this.#hasBeenOnline = true
       log.info({ transport, version: info.version }, 'online')
-      this.#meta.set('connection', { online: true, since: clock.now(), transport, version: info.version })
+      this.needs.values.set('connection', { online: true, since: clock.now(), transport, version: info.version })
       connection.set(true)
     })
   }
 
   readonly #sink: Sink = {
     events: (events, resume) => {
-      this.intake.live(events, () => resume && this.#meta.set('resume', resume))
-      this.#flushed = this.core.database.flush().catch(this.core.fail)
+      this.intake.live(events, () => resume && this.needs.values.set('resume', resume))
+      this.#flushed = this.needs.database.flush().catch(this.needs.fail)
       for (const { room } of events) this.reconciler.noteActivity(room)
     },
     flushed: () => this.#flushed,
     gap: () => this.reconciler.suspect(),
     skipped: () => {
-      this.core.counters.skippedFrames++
+      this.needs.counters.skippedFrames++
       this.reconciler.suspect()
     },
   }

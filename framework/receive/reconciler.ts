@@ -3,21 +3,14 @@ import { backoff, sleep } from '../base/clock.ts'
 import { hasCode, messageOf } from '../base/errors.ts'
 import { Listeners } from '../base/listeners.ts'
 import { type Directory, isBacklog, type KnownRoom, type Mark, reaches } from '../core/directory.ts'
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import type { OwnPosts } from '../send/own-posts.ts'
-import { StoredValues } from '../store/store.ts'
+import type { Gap } from '../store/agent-values.ts'
 import type { Message } from '../switch/messages/events.ts'
 import { type HistoryEntry, type ReadBack, readBack, toMessage } from '../switch/messages/history.ts'
 import { POLL_WAIT } from '../switch/sources/poll.ts'
 import { SwitchError } from '../switch/wire/refusals.ts'
 import type { Intake } from './intake.ts'
-
-export interface Gap {
-  room: string
-  /** Messages between these two server times may be lost. */
-  from: number
-  to: number
-}
 
 /** A room's messages since its last pause. */
 interface Activity {
@@ -45,18 +38,18 @@ export class Reconciler {
   readonly #timers = new Map<string, { due: number; cancel: () => void }>()
   readonly #activity = new Map<string, Activity>()
   readonly #failures = new Map<string, number>()
-  readonly #meta: StoredValues
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<
+      'client' | 'clock' | 'connection' | 'counters' | 'fail' | 'log' | 'random' | 'signal' | 'values'
+    >,
     private readonly directory: Directory,
     private readonly intake: Intake,
     private readonly ownPosts: OwnPosts,
     private readonly slowPace: number,
   ) {
-    this.gaps = new Listeners(core.fail)
-    this.#meta = new StoredValues(core.database, 'agent')
-    core.signal.addEventListener('abort', () => {
+    this.gaps = new Listeners(needs.fail)
+    needs.signal.addEventListener('abort', () => {
       for (const { cancel } of this.#timers.values()) cancel()
     })
   }
@@ -80,7 +73,7 @@ export class Reconciler {
       this.#after('all', 0, () => this.#checkAll())
       return
     }
-    const now = this.core.clock.monotonic()
+    const now = this.needs.clock.monotonic()
     const activity = this.#activity.get(room)
     if (!activity || now - activity.last > BURST_PAUSE) this.#activity.set(room, { since: now, last: now, count: 1 })
     else {
@@ -92,7 +85,7 @@ export class Reconciler {
   /** While a burst goes on, history is ahead of the events, and would only turn them into late ones. */
   #checkAfterBurst(room: string, activity: Activity): void {
     this.#after(`burst ${room}`, BURST_PAUSE, async () => {
-      const now = this.core.clock.monotonic()
+      const now = this.needs.clock.monotonic()
       if (now - activity.last < BURST_PAUSE && now - activity.since < LONGEST_BURST)
         return this.#checkAfterBurst(room, activity)
       // The tail of a burst that goes on must be checked too, however short it is.
@@ -103,7 +96,7 @@ export class Reconciler {
 
   /** Runs `work` within `delay`, once however often it is asked for. */
   #after(key: string, delay: number, work: () => Promise<void>): void {
-    const { clock, signal, connection } = this.core
+    const { clock, signal, connection } = this.needs
     const due = clock.monotonic() + delay
     const pending = this.#timers.get(key)
     if (signal.aborted || (pending && pending.due <= due)) return
@@ -150,15 +143,15 @@ export class Reconciler {
       await work()
       this.#failures.delete(key)
     } catch (error) {
-      if (!(error instanceof SwitchError) || error.code === 'unauthorized') this.core.fail(error)
+      if (!(error instanceof SwitchError) || error.code === 'unauthorized') this.needs.fail(error)
       else {
         const failures = this.#failures.get(key) ?? 0
         this.#failures.set(key, failures + 1)
         if (failures === 3)
-          this.core.log.warn({ room: this.directory.nameOf(key) }, `cannot read history: ${messageOf(error)}`)
+          this.needs.log.warn({ room: this.directory.nameOf(key) }, `cannot read history: ${messageOf(error)}`)
         // A refusal is repeated only a few times, in case the agent is still joining; then at the slow pace.
         if (error.transient || failures < 3)
-          this.#after(key, error.retryAfter ?? backoff(failures + 1, this.core.random), again)
+          this.#after(key, error.retryAfter ?? backoff(failures + 1, this.needs.random), again)
       }
       throw error
     }
@@ -211,12 +204,12 @@ export class Reconciler {
       const filesNow = missed.reduce((sum, { attachments }) => sum + attachments.length, 0)
       if (filesNow === files || waits === MOST_FILE_WAITS) return { ...read, missed }
       files = filesNow
-      await sleep(this.core.clock, NEXT_FILE_WAIT, this.core.signal)
+      await sleep(this.needs.clock, NEXT_FILE_WAIT, this.needs.signal)
     }
   }
 
   #readBack(room: string, known: (entry: HistoryEntry) => boolean): Promise<ReadBack> {
-    return readBack((window) => this.core.client.history(room, { ...window, signal: this.core.signal }), known)
+    return readBack((window) => this.needs.client.history(room, { ...window, signal: this.needs.signal }), known)
   }
 
   #missed(room: KnownRoom, entries: HistoryEntry[]): Promise<Message[]> {
@@ -224,7 +217,7 @@ export class Reconciler {
     const isWanted = (entry: HistoryEntry): boolean =>
       entry.kind === 'message' && entry.timestamp >= (room.floor ?? 0) && !isBacklog(room, entry.id, entry.timestamp)
     const unseen = this.intake.unseen(entries.filter((entry) => isWanted(entry) && !this.ownPosts.isOwn(entry)))
-    return this.core.client.asPosted(unseen.map(toMessage))
+    return this.needs.client.asPosted(unseen.map(toMessage))
   }
 
   #advance(id: string, changes: Partial<KnownRoom>): void {
@@ -233,11 +226,11 @@ export class Reconciler {
   }
 
   #reportGap(gap: Gap): void {
-    this.core.counters.gaps++
-    this.#meta.set('gaps', [...(this.#meta.get<Gap[]>('gaps') ?? []), gap].slice(-GAPS_KEPT))
+    this.needs.counters.gaps++
+    this.needs.values.set('gaps', [...(this.needs.values.get('gaps') ?? []), gap].slice(-GAPS_KEPT))
     const [from, to] = [gap.from, gap.to].map((time) => new Date(time).toISOString())
     const fields = { room: this.directory.nameOf(gap.room), from, to }
-    this.core.log.warn(fields, "gap: the server's history does not reach back far enough, so messages may be lost")
+    this.needs.log.warn(fields, "gap: the server's history does not reach back far enough, so messages may be lost")
   }
 }
 

@@ -1,7 +1,7 @@
 import { backoff, sleep } from '../base/clock.ts'
 import { messageOf, SwitchAgentsError } from '../base/errors.ts'
 import { type Directory, type Mark, reaches } from '../core/directory.ts'
-import type { Core } from '../core/needs.ts'
+import type { Needs } from '../core/needs.ts'
 import { StorageError } from '../store/database.ts'
 import { type HistoryEntry, readBack } from '../switch/messages/history.ts'
 import { isStoredFormOf } from '../switch/messages/stored-form.ts'
@@ -55,25 +55,27 @@ export class Outbox {
   readonly #senders = new Map<string, Promise<void>>()
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: Needs<
+      'client' | 'clock' | 'connection' | 'counters' | 'database' | 'fail' | 'log' | 'random' | 'signal'
+    >,
     private readonly directory: Directory,
     private readonly ownPosts: OwnPosts,
     private readonly onSent: (room: string) => void,
   ) {}
 
   get waiting(): number {
-    return this.core.database.get<{ count: number }>(`SELECT count(*) AS count FROM outbox WHERE ${OPEN}`)?.count ?? 0
+    return this.needs.database.get<{ count: number }>(`SELECT count(*) AS count FROM outbox WHERE ${OPEN}`)?.count ?? 0
   }
 
   /** Goes on with what the last process left. */
   resume(): void {
-    const rows = this.core.database.all<{ room: string }>(`SELECT DISTINCT room FROM outbox WHERE ${OPEN}`)
+    const rows = this.needs.database.all<{ room: string }>(`SELECT DISTINCT room FROM outbox WHERE ${OPEN}`)
     for (const { room } of rows) this.#wake(room)
   }
 
   /** Gives the message's id: at once if an earlier run of the handler has sent it, otherwise when it is sent. */
   add(room: string, post: Post, { key, event, signal }: Origin = {}): string | Promise<string> {
-    const { database, clock } = this.core
+    const { database, clock } = this.needs
     const earlier = key ? database.get<Row>('SELECT seq, status, message_id FROM outbox WHERE key = ?', key) : undefined
     if (earlier?.message_id) return earlier.message_id
     if (earlier && earlier.status !== 'failed') return this.#await(earlier.seq, signal)
@@ -96,7 +98,7 @@ export class Outbox {
     const sql = `DELETE FROM outbox WHERE at < ? AND status IN ('sent', 'failed')
       AND room NOT IN (SELECT room FROM outbox WHERE ${OPEN})
       AND (event IS NULL OR event NOT IN (SELECT id FROM inbox))`
-    this.core.database.run(sql, before)
+    this.needs.database.run(sql, before)
   }
 
   #await(seq: number, signal: AbortSignal | undefined): Promise<string> {
@@ -114,11 +116,11 @@ export class Outbox {
   }
 
   #wake(room: string): void {
-    if (!this.#senders.has(room)) this.#senders.set(room, this.#sendAll(room).catch(this.core.fail))
+    if (!this.#senders.has(room)) this.#senders.set(room, this.#sendAll(room).catch(this.needs.fail))
   }
 
   async #sendAll(room: string): Promise<void> {
-    const { database, counters, log, signal } = this.core
+    const { database, counters, log, signal } = this.needs
     try {
       // The transaction that added the post commits first.
       await undefined
@@ -153,7 +155,7 @@ export class Outbox {
   }
 
   async #deliver(row: Row, post: Post): Promise<string> {
-    const { clock, connection, random, signal } = this.core
+    const { clock, connection, random, signal } = this.needs
     let unanswered: Mark | undefined = row.status === 'sending' ? JSON.parse(row.mark as string) : undefined
     let hasSettled = false
     for (let failures = 0, refusals = 0; ; failures++) {
@@ -169,7 +171,7 @@ export class Outbox {
           unanswered = undefined
         }
         if (post.fenced && this.#waiters.get(row.seq)?.signal?.aborted !== false) throw expired()
-        this.core.database.run(
+        this.needs.database.run(
           "UPDATE outbox SET status = 'sending', mark = ? WHERE seq = ?",
           JSON.stringify(mark),
           row.seq,
@@ -177,13 +179,13 @@ export class Outbox {
         return await this.#send(row.room, post).catch((error) => {
           hasSettled = false
           if (error.uncertain || signal.aborted) unanswered = mark
-          else this.core.database.run("UPDATE outbox SET status = 'waiting' WHERE seq = ?", row.seq)
+          else this.needs.database.run("UPDATE outbox SET status = 'waiting' WHERE seq = ?", row.seq)
           throw error
         })
       } catch (error) {
         if (!(error instanceof SwitchError)) throw error
         if (error.code === 'no_thread' && post.thread) {
-          this.core.log.warn(
+          this.needs.log.warn(
             { room: this.directory.nameOf(row.room) },
             'the thread is gone, so the post goes to the room',
           )
@@ -193,7 +195,7 @@ export class Outbox {
         // Switch took the post, in words that are not understood. History can say which message it became.
         if (error.code === 'unexpected_answer' && unanswered && !hasSettled) {
           const id = await this.#findLanded(row.room, post, unanswered)
-          if (id) this.core.client.http.answers.warn(error.message)
+          if (id) this.needs.client.http.answers.warn(error.message)
           if (id) return id
         }
         if (!error.transient) {
@@ -207,9 +209,9 @@ export class Outbox {
   }
 
   #send(room: string, { body, thread, file, pagesRoom }: Post): Promise<string> {
-    const options = { thread, signal: this.core.signal }
-    if (!file) return this.core.client.post(room, body, { ...options, pagesRoom })
-    return this.core.client.upload(
+    const options = { thread, signal: this.needs.signal }
+    if (!file) return this.needs.client.post(room, body, { ...options, pagesRoom })
+    return this.needs.client.upload(
       room,
       { name: body, type: file.type, data: Buffer.from(file.data, 'base64') },
       options,
@@ -219,7 +221,7 @@ export class Outbox {
   /** Switch has no idempotent post. An own message with this body, newer than `mark`, that no other post accounts for, is it. */
   async #findLanded(room: string, post: Post, mark: Mark): Promise<string | undefined> {
     const { entries } = await readBack(
-      (window) => this.core.client.history(room, { ...window, signal: this.core.signal }),
+      (window) => this.needs.client.history(room, { ...window, signal: this.needs.signal }),
       (entry) => reaches(mark, entry),
     )
     this.ownPosts.recognise(entries)

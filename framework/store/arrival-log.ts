@@ -4,7 +4,7 @@ import type { Entry, InboxEvent, NewEntry, Sighting } from './entry.ts'
 type Key = [id: string, lane: string, at: number]
 
 /** The log of what has arrived: one row for each batch, so that storing is one append. Its ids tell duplicates. */
-export class Arrivals {
+export class ArrivalLog {
   lastSeq = 0
   #seen = new Set<string>()
 

@@ -37,6 +37,11 @@ export function laneOf(event: SwitchEvent): string {
   return event.kind === 'control' && event.command === 'interrupt' ? `${event.room} interrupt` : event.room
 }
 
+/** A schedule's lane has a slash in its name, and an interrupt's a space. */
+export function isRoomsOwnLane(lane: string): boolean {
+  return !/[/ ]/.test(lane)
+}
+
 /** The id of the event's room, or the name of its schedule. */
 export function placeOf({ event, lane }: NewEntry): string {
   return event.kind === 'schedule' ? lane : event.room

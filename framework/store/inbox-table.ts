@@ -1,13 +1,7 @@
-import { Arrivals } from './arrival-log.ts'
+import { type AgentValues, agentValues } from './agent-values.ts'
+import { ArrivalLog } from './arrival-log.ts'
 import type { Database } from './database.ts'
 import type { Entry, NewEntry, Status } from './entry.ts'
-import { StoredValues } from './store.ts'
-
-/** Of the events up to `through`, those that are pending and have no row. Every later one is pending. */
-interface Progress {
-  through: number
-  unfiled: number[]
-}
 
 type Row = Omit<Entry, 'event'> & { event: string }
 const COLUMNS = 'seq, id, lane, at, event, tries, crashes'
@@ -28,19 +22,19 @@ const toEntry = ({ seq, id, lane, at, event, tries, crashes }: Row): Entry => ({
  * One that has to wait, is retried or is held gets a row of its own.
  */
 export class Inbox {
-  readonly arrivals: Arrivals
-  readonly #meta: StoredValues
+  readonly arrivals: ArrivalLog
+  readonly #values: AgentValues
   #unfiled = new Map<number, Entry>()
 
   constructor(private readonly database: Database) {
-    this.arrivals = new Arrivals(database)
-    this.#meta = new StoredValues(database, 'agent')
+    this.arrivals = new ArrivalLog(database)
+    this.#values = agentValues(database)
   }
 
   /** Takes over from the last process. Only the agent's own process may call this. */
   open(): void {
     this.arrivals.load()
-    const { through, unfiled } = this.#meta.get<Progress>('progress') ?? { through: 0, unfiled: [] }
+    const { through, unfiled } = this.#values.get('progress') ?? { through: 0, unfiled: [] }
     const earlier = new Set(unfiled)
     for (const entry of this.arrivals.after(Math.min(through, ...unfiled.map((seq) => seq - 1)))) {
       if (entry.seq > through || earlier.has(entry.seq)) this.#unfiled.set(entry.seq, entry)
@@ -85,7 +79,7 @@ export class Inbox {
       'SELECT status, count(*) AS count FROM inbox GROUP BY status',
     )
     const counts: Partial<Record<Status, number>> = Object.fromEntries(rows.map(({ status, count }) => [status, count]))
-    const { through, unfiled } = this.#meta.get<Progress>('progress') ?? { through: 0, unfiled: [] }
+    const { through, unfiled } = this.#values.get('progress') ?? { through: 0, unfiled: [] }
     const pending = (counts.pending ?? 0) + unfiled.length + this.arrivals.after(through).length
     return pending > 0 ? { ...counts, pending } : counts
   }
@@ -149,9 +143,9 @@ export class Inbox {
   }
 
   #saveProgress(): void {
-    this.#meta.set('progress', {
+    this.#values.set('progress', {
       through: this.arrivals.lastSeq,
       unfiled: [...this.#unfiled.keys()],
-    } satisfies Progress)
+    })
   }
 }

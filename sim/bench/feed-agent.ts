@@ -22,5 +22,5 @@ export async function startAgent(input: AgentInput, setup: Plugin['setup']): Pro
 
 /** Has the feed begin, once the agent is ready. */
 export async function openFeed(agent: AgentProcess): Promise<void> {
-  await agent.runtime?.core.client.http.request('GET', '/open')
+  await agent.wiring?.needs.client.http.request('GET', '/open')
 }

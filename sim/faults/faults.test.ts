@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest'
-import { Run } from '../../framework/dispatch/attempt.ts'
+import { Attempt } from '../../framework/dispatch/attempt.ts'
 import { Intake } from '../../framework/receive/intake.ts'
 import { OwnPosts } from '../../framework/send/own-posts.ts'
 import { DIALECTS } from '../server/index.ts'
@@ -17,7 +17,7 @@ test.each(DIALECTS)('the same runs fail on %s without reconciliation', async (di
 })
 
 test.each(DIALECTS)('the same runs fail on %s without the post key', async (dialect) => {
-  vi.spyOn(Run.prototype, 'nextKey').mockReturnValue(undefined)
+  vi.spyOn(Attempt.prototype, 'nextKey').mockReturnValue(undefined)
   await expect(checkFaultRuns(dialect, 100, { endOnFailure: true })).rejects.toThrow(/posts in/)
 })
 

@@ -1,6 +1,7 @@
 import { AgentProcess } from '../../framework/agent/process.ts'
 import { type RecordedEvent, Records } from '../../framework/agent/records.ts'
-import type { AgentOptions, Surroundings } from '../../framework/api/options.ts'
+import type { Surroundings } from '../../framework/agent/surroundings.ts'
+import type { AgentOptions } from '../../framework/api/options.ts'
 import type { Random } from '../../framework/base/clock.ts'
 import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import type { Database } from '../../framework/store/database.ts'
@@ -79,7 +80,7 @@ export class AgentUnderTest implements TestAgent {
 
   async replay(): Promise<void> {
     this.#records.requeue(this.held().map(({ id }) => id))
-    this.process?.runtime?.takeReplays()
+    this.process?.wiring?.takeReplays()
     await this.habitat.clock.advance('1s')
   }
 

@@ -2,28 +2,32 @@ import type { Lease, LeaseOptions } from '../../api/lease.ts'
 import { milliseconds } from '../../base/duration.ts'
 import { ConfigError, messageOf } from '../../base/errors.ts'
 import { Listeners } from '../../base/listeners.ts'
+import { StoredValues } from '../../store/store.ts'
 import { SwitchError } from '../../switch/wire/refusals.ts'
-import type { Services } from '../host.ts'
-import { groupIn, whenOnline } from '../members.ts'
+import type { Host, Running } from '../host.ts'
+import type { Group } from '../members.ts'
 import { parseLeaseLine } from './lines.ts'
 import { Member } from './member.ts'
 import type { LeasePort, OpenClaims } from './port.ts'
 import { RoleFollower } from './role.ts'
 
+type LeaseHost = Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal'>
+
 const DEFAULT_TTL = 6_000
 const SHORTEST_TTL = 100
 
-/** The agent's part in the lease `name` of `room`. Call it once for each: two would drop each other's claims. */
-export function createLease(services: Services, room: string, name: string, options: LeaseOptions = {}): Lease {
+/** The agent's part in the lease `name` of the group's room. */
+export function createLease(host: LeaseHost, group: Group, name: string, options: LeaseOptions = {}): Running<Lease> {
+  const { room } = group
   const { role, rank } = options
   const ttl = milliseconds(options.ttl ?? DEFAULT_TTL)
   if (ttl < SHORTEST_TTL) {
     const reason = `The lease "${name}" has a ttl of ${ttl} ms, too short to answer a challenge in.`
     throw new ConfigError('bad_ttl', reason, "Write it with its unit, as in '6s', or leave it out.")
   }
-  const changes = new Listeners((error) => services.log.error({ err: error, lease: name }, 'a lease listener failed'))
+  const changes = new Listeners((error) => host.log.error({ err: error, lease: name }, 'a lease listener failed'))
   const member = new Member(
-    portOf(services, room, name, ttl, options, () => follower?.recheck()),
+    portOf(host, group, name, ttl, options, () => follower?.recheck()),
     {
       lease: name,
       ttl,
@@ -41,35 +45,38 @@ export function createLease(services: Services, room: string, name: string, opti
   const follower: RoleFollower | undefined =
     role && !role.watch
       ? new RoleFollower(
-          services,
-          services.role(role.room, role.name),
+          host,
+          host.rooms.role(role.room, role.name),
           ttl / 3,
           () => member.held,
           () => changes.emit(),
         )
       : undefined
 
-  services.onMessages(room, (messages) => {
+  host.rooms.onMessages(room, (messages) => {
     if (messages.some((message) => parseLeaseLine(message, name))) member.prompt()
   })
-  services.onGap(room, () => member.prompt())
-  services.onConnection((online) => {
+  host.rooms.onGap(room, () => member.prompt())
+  host.connection.changes.add((online) => {
     if (!online) return member.lostTouch()
     member.prompt()
     follower?.recheck()
   })
   let running: Promise<void> | undefined
-  void whenOnline(services).then(() => {
-    running = member.run()
-    void follower?.run()
-  })
-  services.signal.addEventListener('abort', () => member.halt())
-  services.onStop(async () => {
+  host.connection.whenOnline(host.signal).then(
+    () => {
+      running = member.run()
+      void follower?.run()
+    },
+    () => {},
+  )
+  host.signal.addEventListener('abort', () => member.halt())
+  async function stop(): Promise<void> {
     const leaving = member.stop()
-    if (running && services.online) await Promise.allSettled([leaving, running, follower?.settle()])
-  })
+    if (running && host.connection.online) await Promise.allSettled([leaving, running, follower?.settle()])
+  }
 
-  return {
+  const lease: Lease = {
     get held() {
       return member.held
     },
@@ -82,31 +89,32 @@ export function createLease(services: Services, room: string, name: string, opti
     acquire: ({ signal } = {}) => member.acquire(signal),
     onChange: (listener) => changes.add(listener),
   }
+  return { it: lease, stop }
 }
 
 function portOf(
-  services: Services,
-  room: string,
+  host: LeaseHost,
+  group: Group,
   name: string,
   ttl: number,
   { role }: LeaseOptions,
   onListed: () => void,
 ): LeasePort {
-  const { client, clock, random } = services
-  const log = services.log.child({ room, lease: name })
-  const group = groupIn(services, room)
-  const stored = services.values('leases')
+  const { client, clock, random } = host
+  const { room } = group
+  const log = host.log.child({ room, lease: name })
+  const stored = new StoredValues(host.database, 'leases')
   const key = JSON.stringify([room, name])
   const timeout = Math.max(ttl, DEFAULT_TTL)
   let lastWarning: string | undefined
   return {
-    self: services.name,
+    self: host.name,
     clock,
     random,
     async post(body) {
-      await client.post(await services.roomId(room), body, { timeout })
+      await client.post(await host.rooms.idOf(room), body, { timeout })
     },
-    read: async (limit) => client.history(await services.roomId(room), { limit, timeout: timeout + 10 * limit }),
+    read: async (limit) => client.history(await host.rooms.idOf(room), { limit, timeout: timeout + 10 * limit }),
     isMember: (agent) => group.has(agent),
     refreshMembers: () => group.refresh(),
     loadClaims: () => stored.get<OpenClaims>(key) ?? {},
@@ -114,8 +122,8 @@ function portOf(
     async roleHolders() {
       if (!role) return undefined
       try {
-        const holders = await client.roleHolders(await services.roomId(role.room), role.name, { timeout })
-        if (holders.includes(services.name)) onListed()
+        const holders = await client.roleHolders(await host.rooms.idOf(role.room), role.name, { timeout })
+        if (holders.includes(host.name)) onListed()
         return holders
       } catch (error) {
         if (error instanceof SwitchError && error.transient) throw error
@@ -124,7 +132,7 @@ function portOf(
       }
     },
     failed(error) {
-      if (services.signal.aborted) return
+      if (host.signal.aborted) return
       const message = messageOf(error)
       const isRoutine = (error instanceof SwitchError && error.transient) || message === lastWarning
       if (!isRoutine) lastWarning = message

@@ -2,7 +2,7 @@ import type { Role } from '../../api/room.ts'
 import { Alarm } from '../../base/alarm.ts'
 import { backoff } from '../../base/clock.ts'
 import { messageOf } from '../../base/errors.ts'
-import type { Services } from '../host.ts'
+import type { Needs } from '../../core/needs.ts'
 
 const EARLY_RETRY = 2_000
 const LONGEST_RETRY = 30_000
@@ -17,13 +17,13 @@ export class RoleFollower {
   #settling: Promise<void> = Promise.resolve()
 
   constructor(
-    private readonly services: Services,
+    private readonly needs: Needs<'clock' | 'log' | 'name' | 'random' | 'signal'>,
     private readonly role: Role,
     private readonly checkEvery: number,
     private readonly held: () => boolean,
     private readonly changed: () => void,
   ) {
-    this.#alarm = new Alarm(services.clock, services.signal)
+    this.#alarm = new Alarm(needs.clock, needs.signal)
   }
 
   /** Call when the lease is won or lost. */
@@ -38,7 +38,7 @@ export class RoleFollower {
   }
 
   async run(): Promise<void> {
-    const { log, random, signal } = this.services
+    const { log, random, signal } = this.needs
     for (let failures = 0; !signal.aborted; ) {
       try {
         await this.settle()
@@ -70,7 +70,7 @@ export class RoleFollower {
 
   async #leave(): Promise<void> {
     // Releasing takes no role's name, so it must not be done blindly: the agent may hold another.
-    this.#listed ??= (await this.role.holders()).includes(this.services.name)
+    this.#listed ??= (await this.role.holders()).includes(this.needs.name)
     if (this.#listed) await this.role.release()
     this.#listed = false
   }

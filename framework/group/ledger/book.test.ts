@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Store } from '../../store/store.ts'
-import { Book } from './book.ts'
+import { LineFold } from './book.ts'
 import { formatCheckpoint, isStorable, type LineRecord, parseCheckpoint } from './records.ts'
 
 interface State {
@@ -16,7 +16,7 @@ function open(values = new Map<string, unknown>()) {
     entries: () => [...values],
   } as Store
   const counts = { applied: 0 }
-  const book = new Book<LineRecord, State>(store, {
+  const book = new LineFold<LineRecord, State>(store, {
     initial: () => ({ notes: [], moods: {} }),
     read: (record) => (record[4] === 'invalid' ? undefined : record),
     apply(state, [, author, , type, data]) {

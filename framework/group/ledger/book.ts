@@ -15,7 +15,7 @@ interface Entry<Line> {
 }
 
 /** The set of known lines, on disk and in memory, and its fold. The order in which lines arrive changes nothing. */
-export class Book<Line, State> {
+export class LineFold<Line, State> {
   readonly #entries = new Map<string, Entry<Line>>()
   /** Unset when the fold must start over. */
   #folded: { state: State } | undefined

@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto'
 import { messageOf } from '../../base/errors.ts'
 import { newId } from '../../base/ids.ts'
 import type { Store } from '../../store/store.ts'
+import { StoredValues } from '../../store/store.ts'
 import type { DocumentInfo } from '../../switch/client.ts'
 import { wireSize } from '../../switch/limits.ts'
 import { SwitchError } from '../../switch/wire/refusals.ts'
-import type { Services } from '../host.ts'
+import type { Host } from '../host.ts'
 import { checkpointRow, formatCheckpoint, type LineRecord, parseCheckpoint } from './records.ts'
 
 const LARGEST_CHUNK = 48_000
@@ -20,7 +21,7 @@ interface Loaded {
   pendingFrom?: number
 }
 
-export interface CheckpointHost {
+export interface Checkpointed {
   isMember(agent: string): boolean
   /** Lines later than this are in the future. */
   horizon(): number
@@ -40,13 +41,13 @@ export class Checkpoints {
   #own: DocumentInfo[] = []
 
   constructor(
-    private readonly services: Services,
+    private readonly host: Host<'client' | 'database' | 'log' | 'name' | 'random'>,
     private readonly room: string,
     tag: string,
-    private readonly host: CheckpointHost,
+    private readonly ledger: Checkpointed,
   ) {
     this.#prefix = `ledger-${tag.replace('/', '.')}-`
-    this.#store = services.values(JSON.stringify(['checkpoints', room, tag]))
+    this.#store = new StoredValues(host.database, JSON.stringify(['checkpoints', room, tag]))
     this.#loaded = new Map(this.#store.entries<Loaded>())
   }
 
@@ -57,27 +58,27 @@ export class Checkpoints {
 
   /** Loads the members' documents that have changed, this agent's included: it may have lost its disk. */
   async load(): Promise<void> {
-    const { client, database, log } = this.services
-    const room = await this.services.roomId(this.room)
+    const { client, database, log } = this.host
+    const room = await this.host.rooms.idOf(this.room)
     const documents = (await client.documents(room)).filter(({ name }) => name.startsWith(this.#prefix))
     const changed = documents.filter((document) => this.#hasChanged(document))
     const agents = changed.length > 0 ? (await client.participants(room)).filter(({ isAgent }) => isAgent) : []
     for (const { id, name, description, creatorId } of changed) {
       const author = agents.find((agent) => agent.id === creatorId)?.name
-      if (author === undefined || !this.host.isMember(author)) continue
+      if (author === undefined || !this.ledger.isMember(author)) continue
       const content = await client.readDocument(room, id).catch((error) => {
         if (!(error instanceof SwitchError) || error.transient) throw error
         log.warn({ room: this.room, document: name }, `checkpoint not loaded: ${messageOf(error)}`)
       })
       if (content === undefined) continue
       const records = parseCheckpoint(content, author)
-      const horizon = this.host.horizon()
+      const horizon = this.ledger.horizon()
       const future = records.map(([at]) => at).filter((at) => at > horizon)
       database.transaction(() => {
-        this.host.take(records.filter(([at]) => at <= horizon))
+        this.ledger.take(records.filter(([at]) => at <= horizon))
         this.#remember(id, {
           description,
-          marks: author === this.services.name ? records.map(markOf) : undefined,
+          marks: author === this.host.name ? records.map(markOf) : undefined,
           pendingFrom: future.length > 0 ? Math.min(...future) : undefined,
         })
       })
@@ -90,7 +91,7 @@ export class Checkpoints {
   /** This agent's lines that were in none of its documents at the last `load`. */
   unsaved(): LineRecord[] {
     const saved = new Set(this.#own.flatMap(({ id }) => this.#loaded.get(id)?.marks ?? []))
-    return this.host.ownRecords().filter((record) => !saved.has(markOf(record)))
+    return this.ledger.ownRecords().filter((record) => !saved.has(markOf(record)))
   }
 
   /** Fills the newest document, then starts others. Call `load` first, so that nothing unread is overwritten. */
@@ -98,7 +99,7 @@ export class Checkpoints {
     const unsaved = this.unsaved()
     let document = this.#own.at(-1)
     const marks = new Set(document && this.#loaded.get(document.id)?.marks)
-    let kept = this.host.ownRecords().filter((record) => marks.has(markOf(record)))
+    let kept = this.ledger.ownRecords().filter((record) => marks.has(markOf(record)))
     for (let next = 0; next < unsaved.length; document = undefined, kept = []) {
       const chunk = [...kept]
       let size = wireSize(formatCheckpoint(chunk))
@@ -113,13 +114,13 @@ export class Checkpoints {
   }
 
   async #write(records: LineRecord[], existing: DocumentInfo | undefined): Promise<void> {
-    const { client, name: self, random } = this.services
+    const { client, name: self, random } = this.host
     const content = formatCheckpoint(records)
     const digest = createHash('sha256').update(content).digest('hex').slice(0, 16)
     const description = `Ledger lines of ${self} (${digest})`
     // The name cannot be guessed, so nobody can take it first.
-    const name = existing?.name ?? newId(this.#prefix + self, this.host.horizon(), random)
-    const room = await this.services.roomId(this.room)
+    const name = existing?.name ?? newId(this.#prefix + self, this.ledger.horizon(), random)
+    const room = await this.host.rooms.idOf(this.room)
     const id = await client.writeDocument(room, { name, description, content }, existing?.id)
     this.#remember(id, { description, marks: records.map(markOf) })
     if (!existing) this.#own.push({ id, name, description, creatorId: client.agentId })
@@ -131,7 +132,7 @@ export class Checkpoints {
 
   #hasChanged(document: DocumentInfo): boolean {
     const pendingFrom = this.#loaded.get(document.id)?.pendingFrom
-    return this.#isUnread(document) || (pendingFrom !== undefined && pendingFrom <= this.host.horizon())
+    return this.#isUnread(document) || (pendingFrom !== undefined && pendingFrom <= this.ledger.horizon())
   }
 
   #remember(id: string, loaded: Loaded): void {

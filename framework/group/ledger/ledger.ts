@@ -2,37 +2,38 @@ import { AsyncResource } from 'node:async_hooks'
 import type { Ledger, LedgerLine, LedgerOptions } from '../../api/ledger.ts'
 import { ConfigError, messageOf } from '../../base/errors.ts'
 import { Listeners } from '../../base/listeners.ts'
-import type { LineType, Protocol } from '../../switch/messages/lines.ts'
-import type { Services } from '../host.ts'
-import { groupIn, onePerAgent } from '../members.ts'
+import type { Logger } from '../../base/log.ts'
+import type { Protocol } from '../../switch/messages/lines.ts'
+import type { Host, Running } from '../host.ts'
+import type { Group } from '../members.ts'
 import { type Line, Lines } from './lines.ts'
 import { Upkeep } from './upkeep.ts'
 
-/** Folds a protocol's lines in `room`. The lines on this machine's disk are in its state from the start. */
+/** Folds a protocol's lines in the group's room. The lines on this machine's disk are in its state from the start. */
 export function createLedger<P extends Protocol, State>(
-  services: Services,
-  room: string,
+  host: Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal'>,
+  group: Group,
   protocol: P,
   options: LedgerOptions<P, State>,
-): Ledger<P, State> {
+): Running<Ledger<P, State>> {
+  const { room } = group
   const types = new Map(Object.values(protocol).map((type) => [type.type, type]))
-  const tag = claimTag(services, room, [...types.values()])
+  const tag = tagOf(protocol)
   const transient = new Set(options.transient?.map(({ type }) => type))
-  const group = groupIn(services, room)
-  const changes = new Changes<LedgerLine<P>>(services)
-  const lines = new Lines<State>(services, {
+  const changes = new Changes<LedgerLine<P>>(host.log)
+  const lines = new Lines<State>(host, {
     room,
     tag,
     types,
     transient,
     group,
-    host: options.host ?? services.name,
+    host: options.host ?? host.name,
     initial: () => options.initial(),
     apply: (state, line) => options.apply(state, line as LedgerLine<P>),
     changed: (line?: Line) => changes.note(line as LedgerLine<P> | undefined),
     posted: () => upkeep.soon(),
   })
-  const upkeep: Upkeep = new Upkeep(services, {
+  const upkeep: Upkeep = new Upkeep(host, {
     room,
     tag,
     transient,
@@ -42,22 +43,21 @@ export function createLedger<P extends Protocol, State>(
     syncedChanged: () => changes.note(),
   })
 
-  services.onMessages(room, (messages) => {
+  host.rooms.onMessages(room, (messages) => {
     if (lines.receive(messages)) group.doubt()
     if (messages.some(({ sender, text }) => group.has(sender.name) && upkeep.checkpoints.isNotice(text))) upkeep.soon()
   })
-  services.onGap(room, () => upkeep.doubt())
-  services.onConnection(() => upkeep.doubt())
+  host.rooms.onGap(room, () => upkeep.doubt())
+  host.connection.changes.add(() => upkeep.doubt())
   group.changes.add(() => {
-    services.database.transaction(() => lines.regroup())
+    host.database.transaction(() => lines.regroup())
     upkeep.soon(0)
   })
-  services.onStop(() =>
-    upkeep.finish().catch((error) => services.log.warn({ room }, `no last checkpoint: ${messageOf(error)}`)),
-  )
+  const stop = (): Promise<void> =>
+    upkeep.finish().catch((error) => host.log.warn({ room }, `no last checkpoint: ${messageOf(error)}`))
   void upkeep.run()
 
-  return {
+  const ledger: Ledger<P, State> = {
     get state() {
       return lines.book.state
     },
@@ -82,17 +82,13 @@ export function createLedger<P extends Protocol, State>(
     },
     onChange: (listener) => changes.listeners.add(listener),
   }
+  return { it: ledger, stop }
 }
 
-/** Two ledgers on the same lines would each miss what the other appends. */
-function claimTag(services: Services, room: string, types: LineType[]): string {
-  const tag = types[0]?.tag
-  if (tag === undefined) {
-    throw new ConfigError('empty_protocol', 'A ledger needs a protocol with a line type.', 'Add one to the protocol.')
-  }
-  if (onePerAgent(services, JSON.stringify(['ledger', room, tag]), () => types) === types) return tag
-  const reason = `This agent already has a ledger of ${tag} in ${room}.`
-  throw new ConfigError('duplicate_ledger', reason, 'Call agent.ledger once, in setup, and share what it returns.')
+export function tagOf(protocol: Protocol): string {
+  const [first] = Object.values(protocol)
+  if (first) return first.tag
+  throw new ConfigError('empty_protocol', 'A ledger needs a protocol with a line type.', 'Add one to the protocol.')
 }
 
 /** Tells listeners of changes afterwards, so that they never run inside a transaction or as part of a handler. */
@@ -101,8 +97,8 @@ class Changes<Line> {
   #pending: Line[] | undefined
   #isHeld = false
 
-  constructor(services: Services) {
-    this.listeners = new Listeners((error) => services.log.error({ err: error }, 'a ledger listener failed'))
+  constructor(log: Logger) {
+    this.listeners = new Listeners((error) => log.error({ err: error }, 'a ledger listener failed'))
   }
 
   note(line?: Line): void {

@@ -1,10 +1,12 @@
 import { SwitchAgentsError } from '../../base/errors.ts'
 import { newId } from '../../base/ids.ts'
+import { Attempt } from '../../dispatch/attempt.ts'
+import { StoredValues } from '../../store/store.ts'
 import type { Message } from '../../switch/messages/events.ts'
 import { formatLine, type LineType, parseLine } from '../../switch/messages/lines.ts'
-import type { Services } from '../host.ts'
+import type { Host } from '../host.ts'
 import type { Group } from '../members.ts'
-import { Book } from './book.ts'
+import { LineFold } from './book.ts'
 import { FUTURE_TOLERANCE, isStorable, keyOf, type LineRecord } from './records.ts'
 import { ServerTime } from './server-time.ts'
 
@@ -38,7 +40,7 @@ const IGNORED_IDS_KEPT = 2_000
 
 /** Decides which lines enter the book, and writes this agent's own. */
 export class Lines<State> {
-  readonly book: Book<Line, State>
+  readonly book: LineFold<Line, State>
   readonly time: ServerTime
   /** Posts that Switch has yet to acknowledge. */
   readonly unsent = new Set<Promise<void>>()
@@ -48,12 +50,12 @@ export class Lines<State> {
   readonly #outsiders = new Map<string, LineRecord[]>()
 
   constructor(
-    private readonly services: Services,
+    private readonly host: Host<'clock' | 'database' | 'log' | 'name' | 'random' | 'signal'>,
     private readonly options: LinesOptions<State>,
   ) {
     const { room, tag, transient } = options
-    this.time = new ServerTime(services.clock, services.values(JSON.stringify(['time', room, tag])))
-    this.book = new Book(services.values(JSON.stringify(['lines', room, tag])), {
+    this.time = new ServerTime(host.clock, new StoredValues(host.database, JSON.stringify(['time', room, tag])))
+    this.book = new LineFold(new StoredValues(host.database, JSON.stringify(['lines', room, tag])), {
       initial: options.initial,
       read: (record) => this.#read(record),
       apply: (state, line) => this.#apply(state, line),
@@ -66,26 +68,25 @@ export class Lines<State> {
   }
 
   append(type: LineType, data: unknown): Line {
-    const { services } = this
+    const { host } = this
     const { tag, types } = this.options
     if (type.tag !== tag || !types.has(type.type)) {
       const reason = `${type.tag} ${type.type} is not a line of this ledger's protocol, ${tag}.`
       throw new SwitchAgentsError('bad_line', reason, `Append one of ${[...types.keys()].join(', ')}.`)
     }
     const at = Math.floor(Math.max(this.time.now(), this.book.latest + 1))
-    const id = newId('evt', at, services.random)
-    this.#format([at, services.name, id, type.type, data])
+    const id = newId('evt', at, host.random)
+    this.#format([at, host.name, id, type.type, data])
     // The others get the data through JSON, so this member folds the same.
-    const record: LineRecord = [at, services.name, id, type.type, JSON.parse(JSON.stringify(data ?? {}))]
+    const record: LineRecord = [at, host.name, id, type.type, JSON.parse(JSON.stringify(data ?? {}))]
     const body = this.#format(record)
-    const { value } = services.once(() =>
-      services.database.transaction(() => {
+    const write = (): LineRecord =>
+      host.database.transaction(() => {
         this.#post(body)
         this.take(record)
         return record
-      }),
-    )
-    return this.#read(value) as Line
+      })
+    return this.#read(Attempt.current(host)?.once(write) ?? write()) as Line
   }
 
   /** Takes in the room's messages. Says whether any was a line from outside the group. */
@@ -103,7 +104,7 @@ export class Lines<State> {
       }
       const record: LineRecord = [envelope.at, message.sender.name, envelope.id, envelope.type, envelope.data]
       if (envelope.at > message.timestamp + FUTURE_TOLERANCE) {
-        if (message.sender.name === this.services.name && this.book.has(record)) misdated.push(record)
+        if (message.sender.name === this.host.name && this.book.has(record)) misdated.push(record)
         this.#ignore(message, 'it is dated in the future')
       } else if (!group.has(message.sender.name)) {
         sawOutsider = true
@@ -136,11 +137,8 @@ export class Lines<State> {
   /** This machine's clock was far ahead, so nobody counted these lines. They go out again with the server's time. */
   #redate(misdated: LineRecord[]): void {
     const keys = new Set(misdated.map(keyOf))
-    const records = this.book.by(this.services.name).filter((own) => own[0] > this.horizon || keys.has(keyOf(own)))
-    this.services.log.warn(
-      { lines: records.length },
-      "this machine's clock is ahead of the server's: lines were redated",
-    )
+    const records = this.book.by(this.host.name).filter((own) => own[0] > this.horizon || keys.has(keyOf(own)))
+    this.host.log.warn({ lines: records.length }, "this machine's clock is ahead of the server's: lines were redated")
     this.book.remove(records)
     for (const [, ...rest] of records) {
       const record: LineRecord = [Math.floor(Math.max(this.time.newest, this.book.latest + 1)), ...rest]
@@ -157,9 +155,9 @@ export class Lines<State> {
   }
 
   #post(body: string): void {
-    const { clock, log, signal } = this.services
+    const { clock, log, signal } = this.host
     const from = clock.now()
-    const sending: Promise<void> = this.services
+    const sending: Promise<void> = this.host.rooms
       .post(this.options.room, body)
       .then(
         (messageId) => this.time.posted(messageId, from),
@@ -188,7 +186,7 @@ export class Lines<State> {
     try {
       this.options.apply(state, line)
     } catch (error) {
-      if (this.#isNews(line.id)) this.services.log.error({ err: error, line: line.id }, "the ledger's apply threw")
+      if (this.#isNews(line.id)) this.host.log.error({ err: error, line: line.id }, "the ledger's apply threw")
     }
   }
 
@@ -203,7 +201,7 @@ export class Lines<State> {
   #ignore({ id, sender }: Message, why: string): void {
     if (!this.#isNews(id)) return
     this.ignored++
-    this.services.log.debug({ room: this.options.room, message: id, sender: sender.name }, `line ignored: ${why}`)
+    this.host.log.debug({ room: this.options.room, message: id, sender: sender.name }, `line ignored: ${why}`)
   }
 
   /** A message comes live and again from history, and a line is applied again at each refold. */

@@ -1,9 +1,10 @@
 import { Alarm } from '../../base/alarm.ts'
 import { backoff } from '../../base/clock.ts'
 import { messageOf } from '../../base/errors.ts'
+import { StoredValues } from '../../store/store.ts'
 import { readBack } from '../../switch/messages/history.ts'
 import { SwitchError } from '../../switch/wire/refusals.ts'
-import type { Services } from '../host.ts'
+import type { Host } from '../host.ts'
 import type { Group } from '../members.ts'
 import { Checkpoints } from './checkpoints.ts'
 import type { Lines } from './lines.ts'
@@ -44,16 +45,16 @@ export class Upkeep {
   #round: Promise<void> = Promise.resolve()
 
   constructor(
-    private readonly services: Services,
+    private readonly host: Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal'>,
     private readonly options: UpkeepOptions,
   ) {
     const { room, tag, transient, group, lines } = options
-    this.#alarm = new Alarm(services.clock, services.signal)
-    this.checkpoints = new Checkpoints(services, room, tag, {
+    this.#alarm = new Alarm(host.clock, host.signal)
+    this.checkpoints = new Checkpoints(host, room, tag, {
       isMember: (agent) => group.has(agent),
       horizon: () => lines.horizon,
       ownRecords: () =>
-        lines.book.by(services.name).filter(([at, , , type]) => at <= lines.horizon && !transient.has(type)),
+        lines.book.by(host.name).filter(([at, , , type]) => at <= lines.horizon && !transient.has(type)),
       take(records) {
         for (const record of records) lines.take(record)
       },
@@ -62,7 +63,7 @@ export class Upkeep {
 
   /** Asks for a round shortly. */
   soon(delay = SETTLE): void {
-    this.#dueAt = Math.min(this.#dueAt, this.services.clock.monotonic() + delay)
+    this.#dueAt = Math.min(this.#dueAt, this.host.clock.monotonic() + delay)
     this.#alarm.ring()
   }
 
@@ -78,16 +79,16 @@ export class Upkeep {
   }
 
   async sync(): Promise<void> {
-    if (!this.services.online) {
+    if (!this.host.connection.online) {
       throw new SwitchError('not_connected', 'The ledger cannot be read while offline.', 'Try again once it is synced.')
     }
     if (!this.synced || !(await this.#readHistory())) await this.#inTurn(() => this.#catchUp())
   }
 
   async run(): Promise<void> {
-    const { clock, log, random, signal } = this.services
+    const { clock, log, random, signal } = this.host
     for (let failures = 0; !signal.aborted; ) {
-      const wait = this.services.online ? this.#dueAt - clock.monotonic() : SLOWEST_ROUND
+      const wait = this.host.connection.online ? this.#dueAt - clock.monotonic() : SLOWEST_ROUND
       if (wait > 0) {
         await this.#alarm.sleep(wait)
         continue
@@ -108,7 +109,7 @@ export class Upkeep {
 
   /** Saves what is unsaved, whatever the allowance. */
   async finish(): Promise<void> {
-    if (!this.#hasUnsaved || !this.services.online) return
+    if (!this.#hasUnsaved || !this.host.connection.online) return
     await Promise.all(this.options.lines.unsent)
     await this.#inTurn(async () => {
       await this.#catchUp()
@@ -133,11 +134,11 @@ export class Upkeep {
 
   /** Says whether the read reached back to the one before. */
   async #readHistory(): Promise<boolean> {
-    const { client, database } = this.services
+    const { client, database } = this.host
     const { room, tag, group, lines } = this.options
-    const stored = this.services.values(JSON.stringify(['history', room, tag]))
+    const stored = new StoredValues(this.host.database, JSON.stringify(['history', room, tag]))
     const known = new Set(stored.get<string[]>('landmarks'))
-    const roomId = await this.services.roomId(room)
+    const roomId = await this.host.rooms.idOf(room)
     const { entries, reached } = await readBack(
       (window) => client.history(roomId, window),
       ({ id }) => known.has(id),
@@ -159,7 +160,7 @@ export class Upkeep {
     const unsaved = this.checkpoints.unsaved().length
     this.#hasUnsaved = unsaved > 0 || this.options.lines.unsent.size > 0
     if (unsaved === 0) return
-    const now = this.services.clock.monotonic()
+    const now = this.host.clock.monotonic()
     const wait = this.#restedAt - (BURST - 1) * SPACING - now
     if (wait > 0 && unsaved < MOST_UNSAVED) return this.soon(wait)
     await this.checkpoints.save()

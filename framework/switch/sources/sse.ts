@@ -7,7 +7,7 @@ import { parseJson, SwitchError } from '../wire/refusals.ts'
 import { optional } from '../wire/shape.ts'
 import { deliverPolled, pollAnswer } from './poll.ts'
 import type { Link } from './source.ts'
-import { Stream } from './stream.ts'
+import { FrameReader } from './stream.ts'
 
 const USUAL_BEAT = 2_000
 // An idle stream carries a comment every 15 s.
@@ -15,13 +15,13 @@ const LONGEST_SILENCE = 21_000
 const beatAnswer = optional(z.object({ cursor: z.number().nullish() }), 'noticing a dead stream within seconds')
 
 export function sse(link: Link): Promise<never> {
-  const stream = new Stream(link, USUAL_BEAT)
+  const stream = new FrameReader(link, USUAL_BEAT)
   const end = (error: unknown): void => stream.end(link.client.http.failure(error))
   read(link, stream, () => beat(link, stream).catch(end)).then(() => stream.drop('ended'), end)
   return stream.ended
 }
 
-async function read(link: Link, stream: Stream, onOpen: () => void): Promise<void> {
+async function read(link: Link, stream: FrameReader, onOpen: () => void): Promise<void> {
   const { http, path } = link.client
   // `timeout` is for a server that serves this as a poll, so that it says so at once.
   const request = { query: { ...stream.query(), timeout: 0 }, headers: { accept: 'text/event-stream' } }
@@ -65,7 +65,7 @@ async function servedAsPoll(response: HttpResponse, { sink, client }: Link): Pro
  * Beats travel on other sockets, so they succeed while the stream is half open. But each answer says how far the
  * server has written, and a stream that does not get there in a whole interval is dead.
  */
-async function beat({ client: { http, path }, position, sink }: Link, stream: Stream): Promise<void> {
+async function beat({ client: { http, path }, position, sink }: Link, stream: FrameReader): Promise<void> {
   const interval = stream.interval as number
   let answeredAt = http.clock.monotonic()
   let written: { cursor: number; seen: number | undefined } | undefined

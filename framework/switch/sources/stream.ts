@@ -24,7 +24,7 @@ const evicted = z.object({ code: why, reason: why })
 const refused = z.object({ status: z.number(), detail: z.unknown() })
 
 /** What SSE and WebSocket share: the opening query, the frames, the cursor and a watchdog. */
-export class Stream {
+export class FrameReader {
   /** The server's heartbeat interval in milliseconds, once it has opened. */
   interval: number | undefined
   /** Rejects with the reason when the stream ends. */

@@ -3,14 +3,14 @@ import { WEBSOCKET_REVISION } from '../detect.ts'
 import type { Socket } from '../wire/network.ts'
 import { parseJson, refusal } from '../wire/refusals.ts'
 import type { Link } from './source.ts'
-import { Stream } from './stream.ts'
+import { FrameReader } from './stream.ts'
 
 const frameSchema = z.object({ event: z.string(), data: z.unknown().optional(), id: z.unknown().optional() })
 const USUAL_PING = 10_000
 
 export function websocket(link: Link): Promise<never> {
   const { client, position, sink } = link
-  const stream = new Stream(link, USUAL_PING)
+  const stream = new FrameReader(link, USUAL_PING)
   let socket: Socket | undefined
   let isFlushDue = false
 

@@ -14,7 +14,7 @@ probe(async ({ total, ...input }: AgentInput & { total: number }) => {
   )
   const before = memory()
   process.send?.({ 'restart, ms': performance.now() })
-  while ((agent.runtime?.inbox.counts().pending ?? 0) < total) await delay(500)
+  while ((agent.wiring?.inbox.counts().pending ?? 0) < total) await delay(500)
   const resident = process.memoryUsage.rss()
   return {
     'resident added, MB': megabytes(resident - before.rss),

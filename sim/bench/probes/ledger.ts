@@ -25,9 +25,9 @@ probe(async ({ home, lines }: { home: string; lines: number }) => {
     home,
     plugins: [{ name: 'bench', setup }],
   }
-  const { core } = await new AgentProcess(options).prepare()
+  const { needs } = await new AgentProcess(options).prepare()
   const figures = { 'restart, ms': performance.now(), 'resident, MB': megabytes(process.memoryUsage.rss()) }
-  if (known === 0) core.database.transaction(() => Array.from({ length: lines }, (_, n) => append(n)))
+  if (known === 0) needs.database.transaction(() => Array.from({ length: lines }, (_, n) => append(n)))
   else if (known !== lines) throw new Error(`The ledger has ${known} lines of ${lines}.`)
   return figures
 })

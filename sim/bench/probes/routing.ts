@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { AgentProcess } from '../../../framework/agent/process.ts'
 import type { Agent } from '../../../framework/api/agent.ts'
-import { Run, type Turn } from '../../../framework/dispatch/attempt.ts'
+import { Attempt } from '../../../framework/dispatch/attempt.ts'
 import type { Entry } from '../../../framework/store/entry.ts'
 import { defineProtocol, formatLine, type LineType } from '../../../framework/switch/messages/lines.ts'
 import { probe } from '../harness.ts'
@@ -24,7 +24,7 @@ async function ours(kind: 'commands' | 'lines', names: string[], handler: () => 
     }
   }
   const options = { name: 'bench', key: 'bench-key', server: NOWHERE, plugins: [{ name: 'bench', setup }] }
-  const { core, handling } = await new AgentProcess(options).prepare()
+  const { needs, chain } = await new AgentProcess(options).prepare()
   const last = names.at(-1) as string
   const text =
     kind === 'commands'
@@ -32,12 +32,12 @@ async function ours(kind: 'commands' | 'lines', names: string[], handler: () => 
       : formatLine(protocol[last] as LineType, { id: 'evt', at: 0, host: 'ada', data: { n: 1 } })
   return async (seq) => {
     const sender = { id: '@ada', name: 'ada', isAgent: kind === 'lines' }
-    const message = { id: `$${seq}`, text, sender, timestamp: core.startedAt, attachments: [] }
+    const message = { id: `$${seq}`, text, sender, timestamp: needs.startedAt, attachments: [] }
     const event = { kind: 'message', room: 'room', message, addressed: kind === 'commands' } as const
     const entry: Entry = { seq, id: message.id, lane: 'room', at: message.timestamp, tries: 0, crashes: 0, event }
-    const decision = handling.decide(entry)
-    const run = new Run(core, entry, {} as Turn)
-    if (decision.action === 'run') await new Promise<void>((done, fail) => run.execute(decision.handle, done, fail))
+    const decision = chain.decide(entry)
+    const attempt = new Attempt(needs, entry, (promise) => promise)
+    if (decision.action === 'run') await new Promise<void>((done, fail) => attempt.run(decision.handle, done, fail))
   }
 }
 

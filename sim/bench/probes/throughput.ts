@@ -11,7 +11,7 @@ probe(async ({ total, ...input }: AgentInput & { total: number }) => {
   const timing = await timed
   const handled = performance.now()
   // Every message is read once more from history after the burst, the warm-up's too.
-  await agent.runtime?.reconciler.catchUp()
+  await agent.wiring?.reconciler.catchUp()
   const checking = (performance.now() - handled) / 1_000
   return {
     ...rates(timing),

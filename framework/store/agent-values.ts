@@ -1,0 +1,54 @@
+import type { Transport } from '../switch/detect.ts'
+import type { Resume } from '../switch/sources/source.ts'
+import type { Database } from './database.ts'
+import { StoredValues } from './store.ts'
+
+export interface ConnectionRecord {
+  online: boolean
+  since: number
+  transport?: Transport
+  version?: string
+  cause?: string
+}
+
+export interface Gap {
+  room: string
+  /** Messages between these two server times may be lost. */
+  from: number
+  to: number
+}
+
+/** Of the events up to `through`, those that are pending and have no row. Every later one is pending. */
+export interface Progress {
+  through: number
+  unfiled: number[]
+}
+
+/** The keys are part of the file's format. */
+interface Values {
+  /** Where the event stream resumes. */
+  resume: Resume
+  /** As the agent last saw it. */
+  connection: ConnectionRecord
+  /** The server said that it is a stand-in. */
+  standIn: boolean
+  /** What the agent's own messages have as their sender's id. */
+  senderId: string
+  /** Every room's history has been read once. */
+  started: true
+  gaps: Gap[]
+  progress: Progress
+  /** The events whose handlers are running. */
+  inFlight: number[]
+}
+
+/** What the framework remembers of an agent as a whole. */
+export interface AgentValues {
+  get<Key extends keyof Values>(key: Key): Values[Key] | undefined
+  set<Key extends keyof Values>(key: Key, value: Values[Key]): void
+  delete(key: keyof Values): void
+}
+
+export function agentValues(database: Database): AgentValues {
+  return new StoredValues(database, 'agent')
+}

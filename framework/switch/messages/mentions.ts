@@ -1,0 +1,23 @@
+/** Whether `text` mentions `name` by Switch's rule: any case, anywhere, but not when a name character follows. */
+export function mentions(text: string, name: string): boolean {
+  return new RegExp(`@${name.replace(/[^\w]/g, '\\$&')}(?![A-Za-z0-9._-])`, 'i').test(text)
+}
+
+const NAME = /\[@[\w.-]+\]\([^)\s]*\)|@[\w.-]+/.source
+const LEADING_MENTION = new RegExp(`^[\\s>]*([*_~\`]{0,4})(?:${NAME})[:,：，]?`)
+
+/** A text without the `@name` that it starts with, which may be emphasised, quoted or a link. */
+export function withoutMention(text: string): string {
+  const [start = '', opening = ''] = LEADING_MENTION.exec(text) ?? []
+  const rest = text.slice(start.length).trim()
+  if (!opening) return rest
+  const closing = [...opening].reverse().join('')
+  // An underscore can be part of a name, so that one has gone with it.
+  if (start.replace(/[:,：，]$/, '').endsWith(closing)) return rest
+  if (rest.startsWith(closing))
+    return rest
+      .slice(closing.length)
+      .replace(/^[:,：，]/, '')
+      .trim()
+  return rest.endsWith(closing) ? rest.slice(0, -closing.length).trim() : rest
+}
