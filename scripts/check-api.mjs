@@ -66,7 +66,11 @@ const sections = entries.map(({ specifier, file }) => {
 for (const node of exported) reached.add(node)
 for (const node of reached) reach(node)
 const unnamed = [...reached].filter((node) => !exported.has(node)).map(print)
-const actual = `${[...sections, '# Not exported, but reachable from the above', ...unnamed.sort()].join('\n\n')}\n`
+if (unnamed.length > 0) {
+  console.error(`${unnamed.sort().join('\n\n')}\n\nUsers can reach these but not import them. Export them.`)
+  process.exitCode = 1
+}
+const actual = `${sections.join('\n\n')}\n`
 
 const recorded = existsSync(listing) ? readFileSync(listing, 'utf8').replaceAll('\r\n', '\n') : ''
 if (values.write) writeFileSync(listing, actual)

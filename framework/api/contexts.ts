@@ -5,7 +5,7 @@ import type { AttachmentInfo, Message, TaskChange } from '../switch/messages/eve
 import type { Sender } from '../switch/messages/senders.ts'
 import type { Posted, PostOptions, Room } from './room.ts'
 
-interface BaseContext {
+export interface BaseContext {
   /** The same in every run of this event. */
   readonly id: string
   /** This plugin's values for this room (or this schedule). Writes commit with the event's done mark. */
@@ -15,7 +15,7 @@ interface BaseContext {
   readonly signal: AbortSignal
 }
 
-interface ReplyingContext extends BaseContext {
+export interface ReplyingContext extends BaseContext {
   readonly room: Room
   readonly sender: Sender
   /** Posts in the event's thread if it has one, and otherwise in the room. */

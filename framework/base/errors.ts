@@ -1,3 +1,74 @@
+/** Why a call to Switch failed. */
+export type SwitchErrorCode =
+  | 'unreachable'
+  | 'no_answer'
+  | 'server_error'
+  | 'throttled'
+  | 'not_connected'
+  | 'not_switch'
+  | 'unexpected_answer'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'not_found'
+  | 'conflict'
+  | 'send_failed'
+  | 'refused'
+  | 'unsupported'
+  | 'too_large'
+  | 'taken_over'
+  | 'over_budget'
+  | 'no_thread'
+
+/** What is wrong with a config, a plugin or a call. */
+export type ConfigErrorCode =
+  | 'ambiguous_room'
+  | 'bad_command'
+  | 'bad_config'
+  | 'bad_duration'
+  | 'bad_handler'
+  | 'bad_message_length'
+  | 'bad_plugin'
+  | 'bad_schedule'
+  | 'bad_server'
+  | 'bad_tag'
+  | 'bad_ttl'
+  | 'bad_turn'
+  | 'brain_cannot'
+  | 'brain_missing'
+  | 'duplicate_ledger'
+  | 'empty_protocol'
+  | 'no_key'
+  | 'plugin_not_found'
+  | 'too_late'
+  | 'unknown_agent'
+  | 'unknown_room'
+  | 'wrong_key'
+
+/** Every `code` that the framework gives an error, or the reason of a signal that it aborts. */
+export type ErrorCode =
+  | SwitchErrorCode
+  | ConfigErrorCode
+  | 'already_running'
+  | 'bad_line'
+  | 'brain_failed'
+  | 'brain_over_budget'
+  | 'brain_session_lost'
+  | 'brain_timeout'
+  | 'cannot_listen'
+  | 'empty_post'
+  | 'expired'
+  | 'handler_timeout'
+  | 'lease_lapsed'
+  | 'lease_lost'
+  | 'lease_released'
+  | 'port_busy'
+  | 'stopped'
+  | 'storage_busy'
+  | 'storage_corrupt'
+  | 'storage_full'
+  | 'storage_newer'
+  | 'storage_unwritable'
+
 /**
  * Every failure that the framework can explain. `code` is stable, and `message` is the cause followed by the fix.
  * The command line prints it without a stack trace.
@@ -6,7 +77,8 @@ export class SwitchAgentsError extends Error {
   override readonly name: string = 'SwitchAgentsError'
 
   constructor(
-    readonly code: string,
+    /** A plugin may give codes of its own. */
+    readonly code: ErrorCode | (string & {}),
     readonly reason: string,
     readonly fix: string,
     options?: ErrorOptions,

@@ -1,4 +1,4 @@
-type LogMethod = {
+export type LogMethod = {
   (message: string): void
   (fields: object, message?: string): void
 }

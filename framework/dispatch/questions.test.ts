@@ -46,3 +46,18 @@ test.each(['crash', 'stop'])('after a %s it goes on where it was, with an answer
   await world.advance('10s')
   expect(bot.posts).toEqual(['Name?', 'Age?', 'Ada is 36'])
 })
+
+test('two questions at once let the room go on between their answers, and do not use up the time-out', async () => {
+  const { world, ada } = await botWith((agent) => {
+    agent.on('mention', 'ping', (ctx) => ctx.reply('pong'))
+    agent.on('mention', 'order', async ({ ask, reply }) => {
+      const answers = await Promise.all([ask('Size?', { match: /^\d+$/ }), ask('Colour?', { match: /^red$/ })])
+      await reply(answers.map(({ text }) => text).join(' '))
+    })
+  })
+  expect(await ada.say('@bot order')).toEqual(['Size?', 'Colour?'])
+  expect(await ada.say('red')).toEqual([])
+  await world.advance('1m')
+  expect(await ada.say('@bot ping')).toEqual(['pong'])
+  expect(await ada.say('42')).toEqual(['42 red'])
+})

@@ -1,5 +1,5 @@
 import { AgentProcess } from '../../framework/agent/process.ts'
-import { type RecordedEvent, Records } from '../../framework/agent/records.ts'
+import { Records } from '../../framework/agent/records.ts'
 import type { Surroundings } from '../../framework/agent/surroundings.ts'
 import type { AgentOptions } from '../../framework/api/options.ts'
 import type { Random } from '../../framework/base/clock.ts'
@@ -10,6 +10,15 @@ import type { VirtualClock } from '../clock.ts'
 import type { StandIn } from '../server/index.ts'
 import { type LogLine, recordingLogger } from './logs.ts'
 import { Machine } from './machine.ts'
+
+export interface HeldEvent {
+  id: string
+  /** The room's name, or the schedule's. */
+  room: string
+  status: 'pending' | 'replay' | 'dead' | 'parked' | 'unconfirmed' | 'received'
+  /** Why it is held. */
+  note: string | undefined
+}
 
 /** An agent in a test world: the real runtime, on a disk that outlives its crashes. */
 export interface TestAgent {
@@ -22,7 +31,7 @@ export interface TestAgent {
   /** What `ctx.state` holds for a room. Both arguments default to the first there is. */
   state(room?: string, plugin?: string): Record<string, unknown>
   /** Dead letters, parked messages and unconfirmed mentions. */
-  held(): Pick<RecordedEvent, 'id' | 'room' | 'status' | 'note'>[]
+  held(): HeldEvent[]
   /** Runs the held events again. */
   replay(): Promise<void>
   /** Calls the plugin's web server without opening a port. */
@@ -74,7 +83,7 @@ export class AgentUnderTest implements TestAgent {
     return Object.fromEntries(new StoredValues(this.database, `state:${plugin ?? first}:${id}`).entries())
   }
 
-  held(): ReturnType<TestAgent['held']> {
+  held(): HeldEvent[] {
     return this.#records.held().map(({ id, room, status, note }) => ({ id, room, status, note }))
   }
 

@@ -1,4 +1,4 @@
-import { SwitchAgentsError } from '../../base/errors.ts'
+import { SwitchAgentsError, type SwitchErrorCode } from '../../base/errors.ts'
 
 export interface SwitchErrorDetails {
   status?: number
@@ -8,26 +8,6 @@ export interface SwitchErrorDetails {
   retryAfter?: number
   cause?: unknown
 }
-
-export type SwitchErrorCode =
-  | 'unreachable'
-  | 'no_answer'
-  | 'server_error'
-  | 'throttled'
-  | 'not_connected'
-  | 'not_switch'
-  | 'unexpected_answer'
-  | 'unauthorized'
-  | 'forbidden'
-  | 'not_found'
-  | 'conflict'
-  | 'send_failed'
-  | 'refused'
-  | 'unsupported'
-  | 'too_large'
-  | 'taken_over'
-  | 'over_budget'
-  | 'no_thread'
 
 /** A call to Switch that was refused or got no answer. */
 export class SwitchError extends SwitchAgentsError {
