@@ -3,6 +3,7 @@ export { BrainError } from './error.ts'
 export { detectPrograms } from './find.ts'
 export { runTurn } from './turn.ts'
 export {
+  type Environment,
   type McpServer,
   PROGRAMS,
   type Program,

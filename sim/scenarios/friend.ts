@@ -15,7 +15,8 @@ import { agentOf, type KeeperSettings } from '../demo/manifest.ts'
 import { type InProcessNetwork, inProcessNetwork } from '../in-process.ts'
 import { Laptop } from '../laptop.ts'
 import type { FriendPlan } from './scenario.ts'
-import { STRETCHED, type World } from './world.ts'
+import { STRETCHED } from './stretched.ts'
+import type { World } from './world.ts'
 
 /** A simulated person and their laptop, on which the real keeper runs in the real runtime. */
 export class Friend {

@@ -1,8 +1,8 @@
 // Timelines in which Hermit's first keeper had two holders, lost something or was fooled. The world itself fails a
 // test if two keepers ever hold at once. Forged lines, skew, a week away and a newcomer are scenarios.
 import { describe, expect, it } from 'vitest'
+import { STRETCHED } from './stretched.ts'
 import { complete, endings, handOn, leaveFavor, sendNote, threeFriends } from './test-support/world.ts'
-import { STRETCHED } from './world.ts'
 
 describe('one holder', () => {
   it('steps down when its packets are silently dropped, before another takes over', async () => {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Journey } from '../../agents/keeper/api-types.ts'
 import type { Line, LineOf } from '../../agents/keeper/lines.ts'
-import { HOUR, MINUTE } from '../../agents/keeper/time.ts'
+import { MINUTE } from '../../agents/keeper/time.ts'
 import type { Random } from '../../framework/base/clock.ts'
 import type { Duration } from '../../framework/base/duration.ts'
 import { bootstrap } from '../../rooms/bootstrap/index.ts'
@@ -16,14 +16,7 @@ import { seededRandom } from '../random.ts'
 import { StandIn, type StandInMessage } from '../server/index.ts'
 import { Friend } from './friend.ts'
 import { check, type FriendPlan, type Setting } from './scenario.ts'
-
-export const STRETCHED = {
-  ttl: 30 * MINUTE,
-  roleLapse: 30 * MINUTE,
-  roleRenewal: 10 * MINUTE,
-  pollWait: HOUR,
-  reconcileEvery: 3 * HOUR,
-}
+import { STRETCHED } from './stretched.ts'
 
 export interface RunOptions {
   packageDir: string

@@ -1,6 +1,9 @@
-export type { Dialect, FaultKind, FaultOptions, SayOptions, StandInMessage } from '../server/index.ts'
+export type { Person, RoleOptions, RoomOptions, StandInOptions } from '../server/controls.ts'
+export { FAULT_KINDS } from '../server/faults.ts'
+export type { Dialect, FaultKind, FaultOptions, SayOptions, StandIn, StandInMessage } from '../server/index.ts'
+export type { Attachment as StandInAttachment, Routing } from '../server/model.ts'
 export type { LogLine } from './logs.ts'
-export type { TestAgent } from './test-agent.ts'
+export type { HeldEvent, TestAgent } from './test-agent.ts'
 export {
   type AgentSpeaker,
   createWorld,
