@@ -5,7 +5,7 @@ import { DAY, HOUR, MINUTE, SECOND } from '../../agents/keeper/time.ts'
 import { newId } from '../../framework/base/ids.ts'
 import { formatLine, type LineType } from '../../framework/switch/messages/lines.ts'
 import { check, type Scenario } from './scenario.ts'
-import type { World } from './world.ts'
+import type { HermitWorld } from './world.ts'
 
 const THREE = { north: {}, east: {}, west: {} }
 const seconds = (ms: number): string => `${(ms / SECOND).toFixed(1)} simulated s`
@@ -158,13 +158,13 @@ const forged_lines: Scenario = {
 }
 
 /** More talk than 0.9's history reaches back over. */
-function buryHistory(world: World): void {
+function buryHistory(world: HermitWorld): void {
   const outsider = world.addOutsider()
   for (let count = 0; count < 1_100; count++) world.standIn.sayAs(outsider, 'hermit-ledger', `chatter ${count}`)
 }
 
 /** North and east run their keepers from just before nine until after eleven each day, and are off at the end. */
-async function liveMornings(world: World, days: number): Promise<Journey> {
+async function liveMornings(world: HermitWorld, days: number): Promise<Journey> {
   const regulars = [world.friend('north'), world.friend('east')]
   for (let day = 1; ; day++) {
     for (const friend of regulars) await friend.stop()

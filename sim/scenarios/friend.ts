@@ -16,7 +16,7 @@ import { type InProcessNetwork, inProcessNetwork } from '../in-process.ts'
 import { Laptop } from '../laptop.ts'
 import type { FriendPlan } from './scenario.ts'
 import { STRETCHED } from './stretched.ts'
-import type { World } from './world.ts'
+import type { HermitWorld } from './world.ts'
 
 /** A simulated person and their laptop, on which the real keeper runs in the real runtime. */
 export class Friend {
@@ -34,7 +34,7 @@ export class Friend {
   #leftAt: number | undefined = -Infinity
 
   constructor(
-    private readonly world: World,
+    private readonly world: HermitWorld,
     readonly host: string,
     readonly plan: FriendPlan,
   ) {

@@ -4,7 +4,7 @@ import { suggest } from '../../rooms/manifest/faults.ts'
 import { days } from './days.ts'
 import { faults } from './faults.ts'
 import type { Scenario } from './scenario.ts'
-import { type RunOptions, World } from './world.ts'
+import { HermitWorld, type RunOptions } from './world.ts'
 
 export const SCENARIOS: Record<string, Scenario> = { ...days, ...faults }
 
@@ -13,7 +13,7 @@ const STRETCH_NOTE = `* Stretched: the lease's ttl and the role's lapse are 30 m
 
 /** Resolves to a summary, or rejects with what was expected. Every scenario also checks for one holder and one shell. */
 export async function runScenario(scenario: Scenario, options: RunOptions): Promise<string> {
-  const world = new World(scenario, options)
+  const world = new HermitWorld(scenario, options)
   try {
     await world.join(scenario.friends)
     const remark = await scenario.play(world)

@@ -1,5 +1,5 @@
 import type { KeeperSettings } from '../demo/manifest.ts'
-import type { World } from './world.ts'
+import type { HermitWorld } from './world.ts'
 
 export interface FriendPlan {
   config?: KeeperSettings
@@ -23,7 +23,7 @@ export interface Setting {
 export interface Scenario extends Setting {
   about: string
   /** Throws if the scenario fails. Resolves to what is worth saying beyond the usual counts. */
-  play(world: World): Promise<string | undefined>
+  play(world: HermitWorld): Promise<string | undefined>
 }
 
 export function check(condition: unknown, expectation: string): asserts condition {

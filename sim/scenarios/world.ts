@@ -32,7 +32,7 @@ class PrivateHome extends Home {
 }
 
 /** Friends, their laptops and a stand-in Switch on one virtual clock. All chance comes from the seed. */
-export class World {
+export class HermitWorld {
   readonly server = 'http://stand-in.test'
   readonly dir = mkdtempSync(join(tmpdir(), 'switch-agents-sim-'))
   readonly friends: Friend[] = []

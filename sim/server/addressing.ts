@@ -1,6 +1,6 @@
 import type { Agent, Room, Rule, Speaker, User } from './model.ts'
 import { holdersOf, roleIn } from './presence.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 const NAME_CHARACTER = /[a-z0-9._-]/
 
@@ -21,7 +21,7 @@ export function mentionedNames(text: string): string[] {
   return [...new Set(withoutEmphasis(text).match(/(?<=@)[a-z0-9._-]+/g))]
 }
 
-export function isMentioned(world: World, room: Room, agent: Agent, text: string): boolean {
+export function isMentioned(world: SwitchWorld, room: Room, agent: Agent, text: string): boolean {
   if (!text.includes('@')) return false
   return [agent.name, room.members.get(agent)?.alias, roleIn(world, agent, room)].some((name) => mentions(text, name))
 }
@@ -49,7 +49,7 @@ export function admits(agent: Agent, from: Speaker, room: Room | undefined): boo
 }
 
 /** Whether someone with a login may address the agent, as its owner or through a chat account of theirs. */
-export function admitsUser(world: World, agent: Agent, user: User, room: Room | undefined): boolean {
+export function admitsUser(world: SwitchWorld, agent: Agent, user: User, room: Room | undefined): boolean {
   const accounts = [...world.people.values()].filter((person) => person.user === user)
   return someRule(agent, room, ({ owner, users }) => {
     return (owner && user === agent.owner) || users === '*' || accounts.some(({ id }) => users.includes(id))
@@ -85,7 +85,7 @@ export function awayText(status: string): string {
   return "I'm currently offline — my connector isn't reporting in. I'll respond once it reconnects."
 }
 
-export function greeting(world: World, name: string): string {
+export function greeting(world: SwitchWorld, name: string): string {
   const greetings = [
     `Hey there! Tag @${name} if you need me.`,
     `Hi! Mention @${name} to get my attention.`,
@@ -96,7 +96,7 @@ export function greeting(world: World, name: string): string {
 }
 
 /** What `admin` says about mentions that reach nobody. */
-export function warnings(world: World, room: Room, text: string): string[] {
+export function warnings(world: SwitchWorld, room: Room, text: string): string[] {
   if (!text.includes('@')) return []
   const roles = [...room.roles.values()]
   const found = roles

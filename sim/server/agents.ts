@@ -4,7 +4,7 @@ import { Feed } from './feed.ts'
 import type { Agent, Profile, User } from './model.ts'
 import { checkNotReserved, displayNameFrom, iconUrlFrom } from './names.ts'
 import { forbidden, Refusal } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 export interface Registration {
   name: string
@@ -16,7 +16,7 @@ export interface Registration {
   overwrite?: boolean
 }
 
-export function plainProfile(world: World, connection_model: Profile['connection_model']): Profile {
+export function plainProfile(world: SwitchWorld, connection_model: Profile['connection_model']): Profile {
   return {
     connection_model,
     message_exchange: true,
@@ -28,12 +28,16 @@ export function plainProfile(world: World, connection_model: Profile['connection
   }
 }
 
-export function serviceAccount(world: World): User {
+export function serviceAccount(world: SwitchWorld): User {
   const account = { name: 'Agent Bootstrap', email: 'agent-bootstrap@switch.local', password: world.hex() }
   return world.addUser({ ...account, role: 'user', isServiceAccount: true })
 }
 
-export function register(world: World, owner: User, registration: Registration): { agent: Agent; apiKey: string } {
+export function register(
+  world: SwitchWorld,
+  owner: User,
+  registration: Registration,
+): { agent: Agent; apiKey: string } {
   const { name, description, connector_type: connectorType, integration_profile: profile } = registration
   if (!/^[a-z0-9][a-z0-9._-]*$/.test(name)) {
     throw new Refusal(
@@ -72,7 +76,7 @@ export function register(world: World, owner: User, registration: Registration):
   return { agent, apiKey: world.issueKey(owner, name, agent).secret }
 }
 
-export function deleteAgent(world: World, agent: Agent): void {
+export function deleteAgent(world: SwitchWorld, agent: Agent): void {
   world.agents.delete(agent.name)
   world.revokeKeys(agent)
   for (const room of world.rooms.values()) room.members.delete(agent)
@@ -82,7 +86,7 @@ export function deleteAgent(world: World, agent: Agent): void {
 }
 
 /** Connections made with the old key end. */
-export function rotateKey(world: World, agent: Agent): string {
+export function rotateKey(world: SwitchWorld, agent: Agent): string {
   world.revokeKeys(agent)
   for (const connection of agent.connections.values()) closeConnection(connection, 'closed', 'the key was re-issued')
   return world.issueKey(agent.owner, agent.name, agent).secret

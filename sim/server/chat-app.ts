@@ -1,5 +1,5 @@
 import type { Bridge, Entry, Human, Room, User } from './model.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 // The stand-in's chat app is Mattermost, as seen through Switch's adapter for it.
 
@@ -8,7 +8,7 @@ export const CHAT_APP = 'mattermost'
 const LONGEST_POST = 16_383
 const ROOM_WIDE_MENTION = /(?<![\w@])@(all|channel|here)[._-]*(?![\w.-])/i
 
-export function newBridge(world: World, name: string): Bridge {
+export function newBridge(world: SwitchWorld, name: string): Bridge {
   const isDefault = world.bridges.length === 0
   const label = name.toLowerCase().replace(/[^a-z0-9._=-]/g, '-')
   const sender = `@switch-bridge-${CHAT_APP}-${label.slice(0, 16)}-${world.hex().slice(-8)}:localhost`
@@ -16,7 +16,7 @@ export function newBridge(world: World, name: string): Bridge {
   return { id: isDefault ? world.chatAppId : world.uuid(), name, isDefault, client }
 }
 
-function personWith(world: World, account: string, name: string, newSender: () => string): Human {
+function personWith(world: SwitchWorld, account: string, name: string, newSender: () => string): Human {
   const known = [...world.people.values()].find((person) => person.account === account || person.sender === account)
   if (known) return Object.assign(known, { name })
   const person: Human = { kind: 'person', id: world.uuid(), account, name, sender: newSender() }
@@ -25,7 +25,7 @@ function personWith(world: World, account: string, name: string, newSender: () =
 }
 
 /** `account` is a user name in the chat app, or a whole sender id. */
-export function chatAccount(world: World, account: string, name: string): Human {
+export function chatAccount(world: SwitchWorld, account: string, name: string): Human {
   if (account.startsWith('@')) return personWith(world, account, name, () => account)
   const username = account.toLowerCase()
   return personWith(world, username, name, () => {
@@ -36,7 +36,7 @@ export function chatAccount(world: World, account: string, name: string): Human 
 }
 
 /** A user who chats from Switch Console. No list of a room's people has them. */
-export function consoleMember(world: World, user: User, name = user.name): Human {
+export function consoleMember(world: SwitchWorld, user: User, name = user.name): Human {
   const sender = `@switch-member-${user.id}:localhost`
   return Object.assign(chatAccount(world, sender, name), { user, inConsole: true })
 }
@@ -44,14 +44,14 @@ export function consoleMember(world: World, user: User, name = user.name): Human
 export const chatPeople = (room: Room): Human[] => [...room.people].filter((person) => !person.inConsole)
 
 /** The bot that posts Switch's notices. The adapter takes it for a person. */
-export const adminBot = (world: World): Human => chatAccount(world, 'switch-admin', 'switch-admin')
+export const adminBot = (world: SwitchWorld): Human => chatAccount(world, 'switch-admin', 'switch-admin')
 
 export function isShown(room: Room, { from, body }: Entry): boolean {
   if (from.kind === 'person' || body.length <= LONGEST_POST || [...body].length <= LONGEST_POST) return true
   return !room.bridge && chatPeople(room).length === 0
 }
 
-export function pingsRoom(world: World, room: Room, entry: Entry): boolean {
+export function pingsRoom(world: SwitchWorld, room: Room, entry: Entry): boolean {
   const isDefused = world.traits.reservedMentions && entry.from.kind !== 'person'
   return isShown(room, entry) && (isDefused ? entry.pagesRoom === true : ROOM_WIDE_MENTION.test(entry.body))
 }

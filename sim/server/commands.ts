@@ -5,7 +5,7 @@ import { envelope } from './events.ts'
 import type { Agent, Entry, Human, Room, Speaker } from './model.ts'
 import { roleIn } from './presence.ts'
 import { append, notice } from './timeline.ts'
-import { ADMIN, type World } from './world.ts'
+import { ADMIN, type SwitchWorld } from './world.ts'
 
 /** The protocol revision from which a client is sent `session_command`. */
 const RELAY_REVISION = 5
@@ -18,12 +18,12 @@ const CONTROLS = {
 }
 type Control = keyof typeof CONTROLS
 
-function isControl({ traits }: World, name: string): name is Control {
+function isControl({ traits }: SwitchWorld, name: string): name is Control {
   return Object.hasOwn(CONTROLS, name) && (name !== 'retry' || traits.retry)
 }
 
 /** Hands a control to the session that is placed in the room, and says whether anyone was connected. Nothing is kept. */
-function relay(world: World, room: Room, agent: Agent, { id, from, thread }: Entry, body: object): boolean {
+function relay(world: SwitchWorld, room: Room, agent: Agent, { id, from, thread }: Entry, body: object): boolean {
   const frame = {
     contractVersion: 1,
     commandId: world.uuid(),
@@ -57,7 +57,7 @@ function retryRefusal(room: Room, agent: Agent, from: Human, id: string | undefi
 }
 
 /** Gives one agent a control, and returns what Switch answers in its name. */
-function control(world: World, room: Room, agent: Agent, entry: Entry, command: Control, args: string): string {
+function control(world: SwitchWorld, room: Room, agent: Agent, entry: Entry, command: Control, args: string): string {
   const { type, done, unsupported } = CONTROLS[command]
   const from = entry.from as Human
   if (placedIn(agent, room) !== undefined) {
@@ -85,7 +85,7 @@ function targetFault(room: Room, command: string, target: string | undefined): s
 }
 
 /** A person's `!word`: the bridge makes it a command, so no agent gets it as a message. */
-export function runCommand(world: World, room: Room, from: Human, text: string, thread: string | null): Entry {
+export function runCommand(world: SwitchWorld, room: Room, from: Human, text: string, thread: string | null): Entry {
   const entry = append(world, room, 'command', { from, body: text, thread })
   const answer = (speaker: Speaker, body: string): void => notice(world, room, speaker, body, thread ?? entry.id)
   const [, word = '', args = ''] = /^!(\S*)\s*(.*)$/s.exec(text.trim()) ?? []

@@ -1,7 +1,7 @@
 import type { Position } from './feed.ts'
 import type { Agent, Room } from './model.ts'
 import { Refusal } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 export type Eviction = 'taken_over' | 'heartbeat_lapsed' | 'closed'
 
@@ -45,7 +45,7 @@ export function closeConnection(connection: Connection, code: Eviction, reason: 
   connection.outlet?.evict(code, reason)
 }
 
-export function watchHeartbeat(world: World, connection: Connection): void {
+export function watchHeartbeat(world: SwitchWorld, connection: Connection): void {
   const left = connection.lastBeat + world.traits.lapseMs - world.clock.monotonic()
   if (left > 0) connection.cancelLapse = world.clock.after(left, () => watchHeartbeat(world, connection))
   else {

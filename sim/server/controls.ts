@@ -4,7 +4,7 @@ import { ConfigError } from '../../framework/base/errors.ts'
 import { isShown, pingsRoom } from './chat-app.ts'
 import { DIALECTS, type Dialect, RELEASES, type Trait } from './dialect.ts'
 import type { Agent, Attachment, Entry, Room, Routing } from './model.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 // What the stand-in's controls take and give, and how they find what a test names.
 
@@ -74,7 +74,7 @@ export interface StandInMessage {
   pingsRoom: boolean
 }
 
-export function messageOf(world: World, room: Room, entry: Entry): StandInMessage {
+export function messageOf(world: SwitchWorld, room: Room, entry: Entry): StandInMessage {
   const { id, from, body, thread, timestamp, attachments, byServer } = entry
   return {
     id,
@@ -100,19 +100,19 @@ export function impossible(problem: string, fix: string): ConfigError {
   return new ConfigError('stand_in_impossible', problem, fix)
 }
 
-export function requireTrait({ traits }: World, trait: Trait, what: string): void {
+export function requireTrait({ traits }: SwitchWorld, trait: Trait, what: string): void {
   if (traits[trait]) return
   const dialects = DIALECTS.filter((dialect) => RELEASES[dialect][trait])
   throw impossible(`Switch ${traits.version} has no ${what}.`, `Use the dialect ${dialects.join(' or ')}.`)
 }
 
-export function findAgent({ agents }: World, nameOrId: string): Agent {
+export function findAgent({ agents }: SwitchWorld, nameOrId: string): Agent {
   const agent = agents.get(nameOrId) ?? [...agents.values()].find(({ id }) => id === nameOrId)
   if (!agent) throw unknown('agent', nameOrId, [...agents.keys()])
   return agent
 }
 
-export function findRoom(world: World, nameOrId: string): Room {
+export function findRoom(world: SwitchWorld, nameOrId: string): Room {
   const byId = world.rooms.get(nameOrId)
   if (byId) return byId
   const rooms = [...world.rooms.values()]

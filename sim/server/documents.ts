@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { Agent, Document, Room } from './model.ts'
 import { append, notice } from './timeline.ts'
 import { Invalid } from './wire.ts'
-import { RESOURCE_MANAGER, type World } from './world.ts'
+import { RESOURCE_MANAGER, type SwitchWorld } from './world.ts'
 
 const STATED_LIMIT = 1_048_576
 /** With a homeserver, a document travels in one event. A larger one is never answered. */
@@ -25,7 +25,7 @@ export function editDocument(document: Document, edit: DocumentEdit): void {
 }
 
 /** The request and its answer are items of the room's timeline. */
-async function carry(world: World, room: Room, agent: Agent, payload: object, action: string): Promise<void> {
+async function carry(world: SwitchWorld, room: Room, agent: Agent, payload: object, action: string): Promise<void> {
   if (!world.traits.homeserver) return
   if (!room.members.get(agent)?.joined || Buffer.byteLength(JSON.stringify(payload)) > LARGEST_EVENT) {
     await world.wait(GIVE_UP_MS)
@@ -45,7 +45,7 @@ function checkName(room: Room, name: string, except?: Document): void {
   }
 }
 
-function ownDocument(world: World, room: Room, agent: Agent, id: string): Document {
+function ownDocument(world: SwitchWorld, room: Room, agent: Agent, id: string): Document {
   const document = world.documents.get(id)
   if (document?.home !== room) throw new Invalid(`Room-scoped document ${id} not found in room ${room.id}`)
   if (document.creator !== agent) throw new Invalid(`Agent ${agent.id} did not create document ${id}`)
@@ -53,7 +53,7 @@ function ownDocument(world: World, room: Room, agent: Agent, id: string): Docume
 }
 
 export async function createDocument(
-  world: World,
+  world: SwitchWorld,
   room: Room,
   agent: Agent,
   fields: z.infer<typeof DocumentText>,
@@ -78,7 +78,7 @@ export async function createDocument(
 }
 
 export async function updateDocument(
-  world: World,
+  world: SwitchWorld,
   room: Room,
   agent: Agent,
   id: string,
@@ -92,7 +92,7 @@ export async function updateDocument(
   notice(world, room, agent, `📄 updated room document “${document.name}”.`)
 }
 
-export async function deleteDocument(world: World, room: Room, agent: Agent, id: string): Promise<void> {
+export async function deleteDocument(world: SwitchWorld, room: Room, agent: Agent, id: string): Promise<void> {
   await carry(world, room, agent, {}, 'Room document delete')
   const document = ownDocument(world, room, agent, id)
   world.documents.delete(id)
@@ -100,7 +100,7 @@ export async function deleteDocument(world: World, room: Room, agent: Agent, id:
   notice(world, room, agent, `🗑 deleted room document “${document.name}”.`)
 }
 
-export async function loadDocuments(world: World, room: Room, agent: Agent, ids: string[]): Promise<object[]> {
+export async function loadDocuments(world: SwitchWorld, room: Room, agent: Agent, ids: string[]): Promise<object[]> {
   const loaded = ids.map((id) => {
     const document = world.documents.get(id)
     if (!document || !room.documents.has(document))

@@ -1,5 +1,5 @@
 import type { Agent, AgentEvent, Entry, Room, Routing } from './model.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 export function envelope(room: Room, type: string, payload: AgentEvent['payload']): AgentEvent {
   return { type, room_id: room.id, bridge_id: room.bridge?.id ?? null, channel_type: room.channelType, payload }
@@ -7,7 +7,7 @@ export function envelope(room: Room, type: string, payload: AgentEvent['payload'
 
 /** Who the sender is to Switch is worked out only for a message that addresses the reader. */
 export function messageEvent(
-  { traits }: World,
+  { traits }: SwitchWorld,
   room: Room,
   entry: Entry,
   reader: Agent,

@@ -5,7 +5,7 @@ import { Call } from './routes/route.ts'
 import { openStream } from './stream.ts'
 import { Throttle, tryLater } from './throttle.ts'
 import { type Channel, crashed, type HttpPeer, Refusal, type Reply, type SocketPeer, type WireRequest } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 /** Faults that are events in the server's life. With a rate, each request is a chance for one. */
 export const INCIDENTS = ['restart', 'overflow', 'delete-room', 'revoke-key'] as const
@@ -43,11 +43,11 @@ interface Open {
 /** Where requests and sockets enter the server, and where the faults of the network strike. */
 export class Front {
   readonly #open = new Set<Open>()
-  readonly #world: World
+  readonly #world: SwitchWorld
   readonly #cause: (incident: Incident, options: FaultOptions) => void
   #throttle: Throttle
 
-  constructor(world: World, cause: (incident: Incident, options: FaultOptions) => void) {
+  constructor(world: SwitchWorld, cause: (incident: Incident, options: FaultOptions) => void) {
     this.#world = world
     this.#cause = cause
     this.#throttle = new Throttle(world.clock)

@@ -1,6 +1,6 @@
 import type { Agent, Room } from './model.ts'
 import { forbidden, Refusal } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 const DAY_MS = 86_400_000
 const LONGEST_MESSAGE = 65_536
@@ -12,7 +12,7 @@ export interface Redaction {
   replacement: string
 }
 
-export function redacted({ redactions }: World, text: string): string {
+export function redacted({ redactions }: SwitchWorld, text: string): string {
   return [...redactions].reduce((rest, { pattern, replacement }) => {
     const everywhere = typeof pattern === 'string' ? pattern : new RegExp(pattern, `${pattern.flags.replace('g', '')}g`)
     return rest.replaceAll(everywhere, () => replacement)
@@ -20,7 +20,7 @@ export function redacted({ redactions }: World, text: string): string {
 }
 
 /** What Switch says of a spent budget that covers the agent, if there is one. */
-export function budgetRefusal({ spentBudgets, clock }: World, agent: Agent): string | undefined {
+export function budgetRefusal({ spentBudgets, clock }: SwitchWorld, agent: Agent): string | undefined {
   const spent = [...spentBudgets].find((budget) => (budget.agent ?? agent) === agent)
   if (!spent) return undefined
   const resets = new Date(clock.now() + DAY_MS).toISOString().slice(0, 10)
@@ -28,10 +28,11 @@ export function budgetRefusal({ spentBudgets, clock }: World, agent: Agent): str
   return `${whose} has reached its budget of 1,000 messages per 24h. It resets at ${resets} 00:00 UTC.`
 }
 
-export const isReadOnly = ({ traits }: World, room: Room): boolean => traits.closedRooms && room.archivedAt !== null
+export const isReadOnly = ({ traits }: SwitchWorld, room: Room): boolean =>
+  traits.closedRooms && room.archivedAt !== null
 
 /** One allowance covers all of an agent's rooms. */
-function drawOnAllowance({ clock }: World, agent: Agent): void {
+function drawOnAllowance({ clock }: SwitchWorld, agent: Agent): void {
   const now = clock.monotonic()
   const { posts, at } = agent.allowance ?? { posts: BURST, at: now }
   const left = Math.min(BURST, posts + ((now - at) / 1000) * POSTS_PER_SECOND)
@@ -43,7 +44,7 @@ function drawOnAllowance({ clock }: World, agent: Agent): void {
 }
 
 /** Refuses a post that a budget, the room's state or a sender's limits rule out. No refusal has `Retry-After`. */
-export function admitPost(world: World, room: Room, agent: Agent, body: string): void {
+export function admitPost(world: SwitchWorld, room: Room, agent: Agent, body: string): void {
   const overBudget = budgetRefusal(world, agent)
   if (overBudget) throw new Refusal(429, overBudget)
   if (isReadOnly(world, room)) throw forbidden(`Room '${room.name}' is archived: it is read-only. Do not retry.`)

@@ -1,7 +1,7 @@
 import type { Entry, Room } from './model.ts'
 import { LONGEST_BACKDATE_MS } from './posting.ts'
 import { Invalid } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 export interface Window {
   limit: number
@@ -93,7 +93,7 @@ function storedPage({ log }: Room, window: Window): Page {
   return { found: page.filter((entry, at) => !entry.isExtraFile || at > oldestWhole), truncated: rows.length > most }
 }
 
-function pageOf({ traits }: World, room: Room, window: Window): Page {
+function pageOf({ traits }: SwitchWorld, room: Room, window: Window): Page {
   if (!traits.connections) return { found: newestPage(room, window), truncated: false }
   return traits.homeserver ? pageBack(room, window) : storedPage(room, window)
 }
@@ -116,7 +116,7 @@ function intoThreads(room: Room, newestFirst: Entry[]): Thread[] {
   return [...threads.values()].sort((a, b) => a.latest - b.latest)
 }
 
-export function readContext(world: World, room: Room, window: Window): object {
+export function readContext(world: SwitchWorld, room: Room, window: Window): object {
   const isOld = !world.traits.connections
   const view = ({ id, kind, from, body, timestamp, attachments }: Entry): object => ({
     id,
@@ -138,7 +138,7 @@ export function readContext(world: World, room: Room, window: Window): object {
 }
 
 /** The `/history` route: flat, without ids, and always empty on 0.9. */
-export function flatHistory(world: World, room: Room, window: Window): object {
+export function flatHistory(world: SwitchWorld, room: Room, window: Window): object {
   if (!world.traits.connections) return { events: [], has_more: window.limit <= 0 }
   const { found, truncated } = pageOf(world, room, window)
   const events = intoThreads(room, found)

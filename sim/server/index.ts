@@ -27,7 +27,7 @@ import { roleNamed } from './roles.ts'
 import { createRoom, deleteRoom, invite, join, RoomSpec } from './rooms.ts'
 import { deleteMessage, editMessage, say } from './speech.ts'
 import { admitPerson, announceLeave } from './timeline.ts'
-import { World } from './world.ts'
+import { SwitchWorld } from './world.ts'
 
 export type { Person, RoleOptions, RoomOptions, SayOptions, StandInMessage, StandInOptions } from './controls.ts'
 export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions, NEWEST_DIALECT }
@@ -47,7 +47,7 @@ export class StandIn {
   readonly gatewayLogin: { email: string; password: string }
   /** @internal Where the adapters hand in requests and sockets. */
   readonly front: Front
-  readonly #world: World
+  readonly #world: SwitchWorld
   readonly #admin: User
 
   constructor({
@@ -62,7 +62,7 @@ export class StandIn {
     if (unreleased && dialect !== NEWEST_DIALECT) {
       throw impossible(`The stand-in has no unreleased form of ${dialect}.`, `Use the dialect ${NEWEST_DIALECT}.`)
     }
-    const world = new World(
+    const world = new SwitchWorld(
       dialect,
       unreleased ? UNRELEASED : RELEASES[dialect],
       clock,
@@ -131,7 +131,7 @@ export class StandIn {
     const { dialect, traits, clock, random, roleLapseMs, workspaces } = this.#world
     requireTrait(this.#world, 'workspaces', 'workspaces')
     const id = this.#world.uuid()
-    workspaces.push({ id, name, world: new World(dialect, traits, clock, random, roleLapseMs) })
+    workspaces.push({ id, name, world: new SwitchWorld(dialect, traits, clock, random, roleLapseMs) })
     return { id }
   }
 

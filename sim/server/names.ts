@@ -1,7 +1,7 @@
 import { BlockList, isIP } from 'node:net'
 import type { Agent } from './model.ts'
 import { Refusal } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 const RESERVED = ['all', 'channel', 'everyone', 'here']
 const LONGEST_DISPLAY_NAME = 64
@@ -11,14 +11,14 @@ const PRIVATE_NETWORKS = [
   ...['::/127', 'fc00::/7', 'fe80::/10', 'ff00::/8'],
 ]
 
-export function checkNotReserved({ traits }: World, kind: string, name: string): void {
+export function checkNotReserved({ traits }: SwitchWorld, kind: string, name: string): void {
   if (traits.reservedMentions && RESERVED.includes(name.toLowerCase())) {
     throw new Refusal(400, `${kind} '${name}' is reserved for room-wide mentions.`)
   }
 }
 
 /** `taken` holds the room's agent names, role names and other agents' aliases. */
-export function checkAlias(world: World, alias: string, taken: string[]): void {
+export function checkAlias(world: SwitchWorld, alias: string, taken: string[]): void {
   if (!/^[\w.-]+$/.test(alias))
     throw new Refusal(400, `Invalid alias '${alias}': use letters, digits, '.', '-' and '_'.`)
   checkNotReserved(world, 'Alias', alias)

@@ -1,7 +1,7 @@
 import type { Agent, AgentEvent, Room } from './model.ts'
 import { readOn } from './positions.ts'
 import { json, plain, type Reply } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 type Scope = Room | 'all' | 'notifications'
 
@@ -10,7 +10,7 @@ function emptyQueues({ feed }: Agent, scope: Scope): AgentEvent[] {
   return keys.flatMap((key) => feed.queues.get(key)?.splice(0) ?? [])
 }
 
-function take(world: World, agent: Agent, scope: Scope): AgentEvent[] {
+function take(world: SwitchWorld, agent: Agent, scope: Scope): AgentEvent[] {
   if (!world.traits.connections) return emptyQueues(agent, scope)
   const key = typeof scope === 'string' ? scope : scope.id
   const position = agent.feed.pollers.get(key) ?? { s: 0 }
@@ -22,7 +22,7 @@ function take(world: World, agent: Agent, scope: Scope): AgentEvent[] {
 }
 
 /** Switch does not notice that a client has gone, so an abandoned poll takes the next event with it. */
-export async function longPoll(world: World, agent: Agent, scope: Scope, seconds: number): Promise<Reply> {
+export async function longPoll(world: SwitchWorld, agent: Agent, scope: Scope, seconds: number): Promise<Reply> {
   const { feed } = agent
   let events = take(world, agent, scope)
   if (events.length === 0 && seconds > 0) {

@@ -1,7 +1,7 @@
 import { membershipEvent, messageEvent } from './events.ts'
 import type { Position } from './feed.ts'
 import type { Agent, AgentEvent, Room } from './model.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 export interface Reader {
   agent: Agent
@@ -13,7 +13,7 @@ export interface Reader {
 export type Emit = (event: AgentEvent, source: string, seq: number) => void
 
 /** Gives each covered room that has no place yet the place after its newest message. */
-export function placeRooms(world: World, reader: Reader): Room[] {
+export function placeRooms(world: SwitchWorld, reader: Reader): Room[] {
   if (!world.traits.storedEvents || reader.addressedOnly) return []
   const rooms = world.roomsOf(reader.agent).filter((room) => reader.covers(room))
   for (const room of rooms) reader.position[`r:${room.id}`] ??= room.log.length
@@ -21,7 +21,7 @@ export function placeRooms(world: World, reader: Reader): Room[] {
 }
 
 /** Emits what lies after the reader's position, moving the position before each event. */
-export function readOn(world: World, reader: Reader, emit: Emit): void {
+export function readOn(world: SwitchWorld, reader: Reader, emit: Emit): void {
   const { agent, position } = reader
   const rooms = placeRooms(world, reader)
   const converse = (room: Room, upTo: number): void => {

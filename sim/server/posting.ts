@@ -2,7 +2,7 @@ import { admitPost, redacted } from './guardrails.ts'
 import type { Agent, Attachment, Room, Upload } from './model.ts'
 import { type Draft, publish, threadRoot } from './timeline.ts'
 import { Invalid } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 /** How long a post takes. A room takes its posts one after another. */
 const POST_MS = 5
@@ -27,7 +27,7 @@ export interface Posted {
   trust: { outcome: 'redacted'; delivered: string } | undefined
 }
 
-function checkSendable(world: World, room: Room, agent: Agent, body: string): void {
+function checkSendable(world: SwitchWorld, room: Room, agent: Agent, body: string): void {
   const size = Buffer.byteLength(JSON.stringify(body)) - 2 + agent.name.length
   const tooLarge = world.traits.homeserver && size > LARGEST_MESSAGE
   if (tooLarge || LONE_SURROGATE.test(body) || !room.members.get(agent)?.joined) {
@@ -36,7 +36,12 @@ function checkSendable(world: World, room: Room, agent: Agent, body: string): vo
 }
 
 /** Posts as an agent's request does: it takes a moment, and lands even if the client has left. */
-export async function post(world: World, room: Room, poster: Poster, content: Omit<Draft, 'from'>): Promise<Posted> {
+export async function post(
+  world: SwitchWorld,
+  room: Room,
+  poster: Poster,
+  content: Omit<Draft, 'from'>,
+): Promise<Posted> {
   admitPost(world, room, poster.agent, content.body)
   const thread = threadRoot(room, content.thread)
   checkSendable(world, room, poster.agent, content.body)
@@ -61,7 +66,7 @@ export async function post(world: World, room: Room, poster: Poster, content: Om
   }
 }
 
-export function storeUploads(world: World, uploads: Upload[]): Attachment[] {
+export function storeUploads(world: SwitchWorld, uploads: Upload[]): Attachment[] {
   for (const { filename, data } of uploads) {
     const label = `attachment '${filename}'`
     if (data.length === 0) throw new Invalid(`${world.dialect === '0.9' ? 'attachment' : label} is empty`)

@@ -4,7 +4,7 @@ import { checkNotReserved } from './names.ts'
 import { holdersOf, liveLease } from './presence.ts'
 import { notice } from './timeline.ts'
 import { Invalid, Uncaught } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 /** The time between each of a claim's three steps: check, clear the old lease, write the new one. */
 const CLAIM_STEP_MS = 10
@@ -19,7 +19,7 @@ export function roleNamed(room: Room, name: string): Role {
 
 export const sortedRoles = (room: Room): Role[] => [...room.roles.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
 
-export function defineRole(world: World, room: Room, role: Role): void {
+export function defineRole(world: SwitchWorld, room: Room, role: Role): void {
   checkNotReserved(world, 'Role name', role.name)
   if (!/^\S+$/.test(role.name)) throw new Invalid('Role name must be non-empty and contain no whitespace')
   if (room.roles.has(role.name)) throw new Invalid(`Role '${role.name}' already exists in this room`)
@@ -32,18 +32,18 @@ export function editRole(room: Room, name: string, edit: z.infer<typeof RoleEdit
   role.exclusive = edit.exclusive ?? role.exclusive
 }
 
-function clearLeases(world: World, role: Role): void {
+function clearLeases(world: SwitchWorld, role: Role): void {
   for (const agent of world.agents.values()) if (agent.lease?.role === role) agent.lease = undefined
 }
 
-export function deleteRole(world: World, room: Room, name: string): void {
+export function deleteRole(world: SwitchWorld, room: Room, name: string): void {
   clearLeases(world, roleNamed(room, name))
   room.roles.delete(name)
 }
 
 /** No lock spans the steps, so claims that overlap are all granted, and a later one may silently remove an earlier. */
 export async function assumeRole(
-  world: World,
+  world: SwitchWorld,
   room: Room,
   agent: Agent,
   role: Role,
@@ -63,7 +63,7 @@ export async function assumeRole(
   if (!held) notice(world, room, agent, `🎭 assumed the \`${role.name}\` role.`)
 }
 
-export function releaseRole(world: World, agent: Agent): void {
+export function releaseRole(world: SwitchWorld, agent: Agent): void {
   const held = liveLease(world, agent)
   agent.lease = undefined
   if (held) notice(world, held.room, agent, `🎭 released the \`${held.role.name}\` role.`)

@@ -5,7 +5,7 @@ import { type Agent, type Bridge, type Member, Role, type Room, type User } from
 import { checkAlias, checkNotReserved } from './names.ts'
 import { admitPerson, announceJoin, announceLeave, notice } from './timeline.ts'
 import { Invalid } from './wire.ts'
-import { ADMIN, RESOURCE_MANAGER, type World } from './world.ts'
+import { ADMIN, RESOURCE_MANAGER, type SwitchWorld } from './world.ts'
 
 /** How long after its invitation an agent has joined and can post. */
 const JOIN_MS = 500
@@ -56,13 +56,16 @@ export function checkVisibility(read: string, write: string): void {
     throw new Invalid('write_visibility=public requires read_visibility=public')
 }
 
-export function bridgeById(world: World, id: string): Bridge {
+export function bridgeById(world: SwitchWorld, id: string): Bridge {
   const bridge = world.bridges.find((candidate) => candidate.id === id)
   if (!bridge) throw new Invalid(`Bridge not running: ${id}`)
   return bridge
 }
 
-function access({ traits }: World, spec: RoomSpec): Pick<Room, 'channelType' | 'read_visibility' | 'write_visibility'> {
+function access(
+  { traits }: SwitchWorld,
+  spec: RoomSpec,
+): Pick<Room, 'channelType' | 'read_visibility' | 'write_visibility'> {
   const channelType = spec.channel_type ?? (traits.closedRooms ? 'channel_private' : 'channel_public')
   const mayBePublic = !traits.closedRooms || channelType === 'channel_public'
   const read_visibility = spec.read_visibility ?? (mayBePublic ? 'public' : 'private')
@@ -74,7 +77,7 @@ function access({ traits }: World, spec: RoomSpec): Pick<Room, 'channelType' | '
   return { channelType, read_visibility, write_visibility }
 }
 
-function checkNames(world: World, { agent_names, roles, aliases }: RoomSpec): void {
+function checkNames(world: SwitchWorld, { agent_names, roles, aliases }: RoomSpec): void {
   const roleNames = roles?.map((role) => role.name) ?? []
   for (const name of roleNames) checkNotReserved(world, 'Role name', name)
   const taken = [...agent_names, ...roleNames]
@@ -86,7 +89,7 @@ function checkNames(world: World, { agent_names, roles, aliases }: RoomSpec): vo
 }
 
 /** Makes a room. Its first members have joined by the time that Switch answers. */
-export function createRoom(world: World, owner: User, spec: RoomSpec, id?: string): Room {
+export function createRoom(world: SwitchWorld, owner: User, spec: RoomSpec, id?: string): Room {
   const agents = world.agentsNamed([...new Set(spec.agent_names)])
   const { name, description } = spec
   checkNames(world, spec)
@@ -132,7 +135,7 @@ export function createRoom(world: World, owner: User, spec: RoomSpec, id?: strin
   return room
 }
 
-export function join(world: World, room: Room, agent: Agent): void {
+export function join(world: SwitchWorld, room: Room, agent: Agent): void {
   const member = room.members.get(agent)
   if (!member || member.joined || !world.rooms.has(room.id)) return
   member.joined = true
@@ -147,21 +150,21 @@ export function join(world: World, room: Room, agent: Agent): void {
   greet(world, room, agent)
 }
 
-function greet(world: World, room: Room, agent: Agent | undefined): void {
+function greet(world: SwitchWorld, room: Room, agent: Agent | undefined): void {
   if (!agent) return
   const isDirect = room.channelType === 'direct'
   notice(world, room, agent, isDirect ? `Hi! I'm ${agent.name} — how can I help?` : greeting(world, agent.name))
 }
 
 /** The agent is a member at once, but joins a moment later. */
-export function invite(world: World, room: Room, agent: Agent, hearsJoins = false): void {
+export function invite(world: SwitchWorld, room: Room, agent: Agent, hearsJoins = false): void {
   if (room.members.has(agent)) return
   room.members.set(agent, { joined: false, alias: null, hearsJoins })
   if (world.traits.homeserver) world.clock.after(JOIN_MS, () => join(world, room, agent))
   else join(world, room, agent)
 }
 
-export function memberNamed(world: World, room: Room, name: string): Member {
+export function memberNamed(world: SwitchWorld, room: Room, name: string): Member {
   const agent = world.agents.get(name)
   if (!agent) throw new Invalid(`Unknown agent: ${name}`)
   const member = room.members.get(agent)
@@ -169,14 +172,14 @@ export function memberNamed(world: World, room: Room, name: string): Member {
   return member
 }
 
-export function removeAgent(world: World, room: Room, agent: Agent, removedBy: string): void {
+export function removeAgent(world: SwitchWorld, room: Room, agent: Agent, removedBy: string): void {
   if (!room.members.delete(agent)) return
   if (world.traits.storedEvents) agent.feed.retract((event) => event.room_id === room.id)
   announceLeave(world, room, agent, removedBy)
 }
 
 /** An empty alias clears it. */
-export function setAlias(world: World, room: Room, name: string, alias: string): void {
+export function setAlias(world: SwitchWorld, room: Room, name: string, alias: string): void {
   const member = memberNamed(world, room, name)
   const others = [...room.members].flatMap(([agent, other]) => [agent.name, (other !== member && other.alias) || ''])
   if (alias) checkAlias(world, alias, [...others, ...room.roles.keys()])
@@ -184,14 +187,14 @@ export function setAlias(world: World, room: Room, name: string, alias: string):
 }
 
 /** Returns the names that the chat app does not know. */
-export function addUsers(world: World, room: Room, userNames: string[]): string[] {
+export function addUsers(world: SwitchWorld, room: Room, userNames: string[]): string[] {
   if (!room.bridge) throw new Invalid(`Room ${room.id} is not bridged`)
   const known = [...world.people.values()].filter((person) => !person.inConsole && userNames.includes(person.name))
   for (const person of known) admitPerson(world, room, person)
   return userNames.filter((name) => !known.some((person) => person.name === name))
 }
 
-export function deleteRoom(world: World, room: Room): void {
+export function deleteRoom(world: SwitchWorld, room: Room): void {
   world.rooms.delete(room.id)
   for (const agent of world.agents.values()) {
     agent.bindings.delete(room)

@@ -5,11 +5,11 @@ import { isReadOnly, redacted } from './guardrails.ts'
 import type { Agent, Entry, Human, Room } from './model.ts'
 import { storeUploads } from './posting.ts'
 import { type Draft, publish, threadRoot } from './timeline.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 // What is said, edited and deleted through the stand-in's controls.
 
-function routing(world: World, from: Agent | Human, text: string, options: SayOptions): Draft['routed'] {
+function routing(world: SwitchWorld, from: Agent | Human, text: string, options: SayOptions): Draft['routed'] {
   const { routeTo, thread, routedAs = thread ? 'thread_follow_up' : 'channel_follow_up' } = options
   if (routeTo === undefined) return undefined
   requireTrait(world, 'followUps', 'routing without a mention')
@@ -19,7 +19,13 @@ function routing(world: World, from: Agent | Human, text: string, options: SayOp
   return { to: findAgent(world, routeTo), as: routedAs }
 }
 
-export function say(world: World, room: Room, from: Agent | Human, text: string, options: SayOptions = {}): string {
+export function say(
+  world: SwitchWorld,
+  room: Room,
+  from: Agent | Human,
+  text: string,
+  options: SayOptions = {},
+): string {
   if (isReadOnly(world, room)) throw impossible(`${room.name} is archived, and so read-only.`, 'Use another room.')
   const { files = [] } = options
   const thread = threadRoot(room, options.thread)
@@ -34,12 +40,12 @@ export function say(world: World, room: Room, from: Agent | Human, text: string,
 }
 
 /** No agent is told. */
-export function editMessage(world: World, entry: Entry, text: string): void {
+export function editMessage(world: SwitchWorld, entry: Entry, text: string): void {
   if (world.traits.mirrorsEdits) entry.body = redacted(world, text)
 }
 
 /** Its files and its undelivered events go with it. Replies stay, and no agent is told. */
-export function deleteMessage(world: World, room: Room, entry: Entry): void {
+export function deleteMessage(world: SwitchWorld, room: Room, entry: Entry): void {
   if (!world.traits.mirrorsEdits) return
   for (const row of room.log.slice(entry.seq - 1, entry.seq - 1 + Math.max(1, entry.attachments.length))) {
     row.kind = 'hidden'

@@ -15,7 +15,7 @@ import type { Feed, Position } from './feed.ts'
 import type { Agent } from './model.ts'
 import { type Emit, placeRooms, type Reader, readOn } from './positions.ts'
 import { type Channel, forbidden, Refusal, validate } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 const MOST_CONNECTIONS = 32
 const KEEPALIVE_MS = 15_000
@@ -45,7 +45,7 @@ type Query = z.infer<typeof Query>
 
 const Places = z.record(z.string().regex(/^(s|r:.+)$/), z.number().int().nonnegative())
 
-function checkQuery(world: World, query: Query): void {
+function checkQuery(world: SwitchWorld, query: Query): void {
   const { connection_id, scope, filter, protocol: speaks, protocol_accepts: accepts = speaks } = query
   if (!connection_id) {
     throw new Refusal(400, 'connection_id is required to open an event stream; generate a UUID and reuse it')
@@ -72,7 +72,7 @@ function checkQuery(world: World, query: Query): void {
 }
 
 /** Where to start, or nothing for a ticket that the server no longer knows. */
-function startOf(world: World, feed: Feed, query: Query): Position | undefined {
+function startOf(world: SwitchWorld, feed: Feed, query: Query): Position | undefined {
   const { start_at, start_from } = query
   if (start_at && world.traits.storedEvents) {
     try {
@@ -91,7 +91,7 @@ function startOf(world: World, feed: Feed, query: Query): Position | undefined {
   return held && { ...held }
 }
 
-function attach(world: World, agent: Agent, query: Query, position: Position): Connection {
+function attach(world: SwitchWorld, agent: Agent, query: Query, position: Position): Connection {
   const { connection_id: id, scope, protocol: speaks, expected_generation: expected } = query
   const existing = agent.connections.get(id)
   if (existing && world.traits.socket && expected !== undefined && expected !== existing.generation) {
@@ -113,7 +113,7 @@ function attach(world: World, agent: Agent, query: Query, position: Position): C
 
 /** Opens a connection or throws its refusal. Returns what then delivers on the SSE stream or WebSocket. */
 export function openStream(
-  world: World,
+  world: SwitchWorld,
   agent: Agent,
   parameters: object,
   transport: Transport,
@@ -129,10 +129,10 @@ export function openStream(
     closeConnection(connection, 'closed', 'invalid room subscription')
     throw forbidden((error as Error).message)
   }
-  return (channel) => new Stream(world, connection, query, channel, transport).start(start === undefined)
+  return (channel) => new FrameWriter(world, connection, query, channel, transport).start(start === undefined)
 }
 
-class Stream implements Outlet {
+class FrameWriter implements Outlet {
   readonly #reader: Reader
   readonly #feed: Feed
   readonly #isSocket: boolean
@@ -142,7 +142,7 @@ class Stream implements Outlet {
   #cancelTick = (): void => {}
 
   constructor(
-    readonly world: World,
+    readonly world: SwitchWorld,
     readonly connection: Connection,
     readonly query: Query,
     readonly channel: Channel,

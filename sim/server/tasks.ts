@@ -5,7 +5,7 @@ import type { Agent, Room, Task } from './model.ts'
 import { statusOf } from './presence.ts'
 import { append, notice } from './timeline.ts'
 import { forbidden, Invalid, printedTime } from './wire.ts'
-import type { World } from './world.ts'
+import type { SwitchWorld } from './world.ts'
 
 /** Between checking that a task is pending and accepting it: two accepts within this time both succeed. */
 const ACCEPT_MS = 5
@@ -13,7 +13,7 @@ const ACCEPT_MS = 5
 export const Delegation = z.object({ performer_agent_id: z.string(), summary: z.string(), description: z.string() })
 
 /** Sends a task's event to the party that did not cause it. */
-function tell(world: World, task: Task, from: Agent, type: string, details?: object): void {
+function tell(world: SwitchWorld, task: Task, from: Agent, type: string, details?: object): void {
   const room = world.roomOf(from, task.room_id)
   const { id: task_id, requester_agent_id, performer_agent_id } = task
   const other = world.agentById(from.id === requester_agent_id ? performer_agent_id : requester_agent_id)
@@ -23,7 +23,7 @@ function tell(world: World, task: Task, from: Agent, type: string, details?: obj
 }
 
 export function delegateTask(
-  world: World,
+  world: SwitchWorld,
   room: Room,
   requester: Agent,
   { performer_agent_id, summary, description }: z.infer<typeof Delegation>,
@@ -55,14 +55,14 @@ export function delegateTask(
 
 type Party = 'requester' | 'performer'
 
-export function taskFor(world: World, agent: Agent, id: string, verb: string, ...parties: Party[]): Task {
+export function taskFor(world: SwitchWorld, agent: Agent, id: string, verb: string, ...parties: Party[]): Task {
   const task = world.tasks.get(id)
   if (!task) throw new Invalid(`Task not found: ${id}`)
   if (parties.some((party) => task[`${party}_agent_id`] === agent.id)) return task
   throw forbidden(`Only the ${parties.join(' or ')} can ${verb} the task`)
 }
 
-export async function acceptTask(world: World, agent: Agent, id: string): Promise<Task> {
+export async function acceptTask(world: SwitchWorld, agent: Agent, id: string): Promise<Task> {
   const task = taskFor(world, agent, id, 'accept', 'performer')
   if (task.status !== 'pending') throw new Invalid(`Task not in pending state: ${task.status}`)
   await world.wait(ACCEPT_MS)
@@ -71,26 +71,26 @@ export async function acceptTask(world: World, agent: Agent, id: string): Promis
 }
 
 /** Switch passes an update on but does not keep it. */
-export function updateTask(world: World, agent: Agent, id: string, update: string): Task {
+export function updateTask(world: SwitchWorld, agent: Agent, id: string, update: string): Task {
   const task = taskFor(world, agent, id, 'update', 'performer')
   tell(world, task, agent, 'task_update', { update })
   return task
 }
 
-export function finaliseTask(world: World, agent: Agent, id: string, outcome: string): Task {
+export function finaliseTask(world: SwitchWorld, agent: Agent, id: string, outcome: string): Task {
   const task = taskFor(world, agent, id, 'finalise', 'performer')
   tell(world, task, agent, 'task_finalise', { outcome })
   notice(world, world.room(task.room_id), agent, outcome)
   return Object.assign(task, { status: 'finalised', outcome, finalised_at: printedTime(world.clock.now()) })
 }
 
-export function cancelTask(world: World, agent: Agent, id: string, reason: string): Task {
+export function cancelTask(world: SwitchWorld, agent: Agent, id: string, reason: string): Task {
   const task = taskFor(world, agent, id, 'cancel', 'requester')
   tell(world, task, agent, 'task_cancel', { reason })
   return Object.assign(task, { status: 'cancelled', outcome: reason })
 }
 
-export function listTasks(world: World, agent: Agent, filter: Record<string, string | null | undefined>): Task[] {
+export function listTasks(world: SwitchWorld, agent: Agent, filter: Record<string, string | null | undefined>): Task[] {
   const { room_id, role, status } = filter
   return [...world.tasks.values()].filter((task) => {
     const delegated = role !== 'assigned' && task.requester_agent_id === agent.id

@@ -5,7 +5,7 @@ import { budgetRefusal, isReadOnly } from './guardrails.ts'
 import type { Agent, Attachment, Entry, Human, Room, Routing, Speaker } from './model.ts'
 import { statusOf } from './presence.ts'
 import { Invalid } from './wire.ts'
-import { ADMIN, type World } from './world.ts'
+import { ADMIN, type SwitchWorld } from './world.ts'
 
 export interface Draft {
   from: Speaker
@@ -26,7 +26,7 @@ export interface Draft {
 
 const NO_ATTACHMENTS: Attachment[] = []
 
-export function append(world: World, room: Room, kind: Entry['kind'], draft: Draft): Entry {
+export function append(world: SwitchWorld, room: Room, kind: Entry['kind'], draft: Draft): Entry {
   const previous = room.log.at(-1)?.loggedAt ?? 0
   // A virtual clock stands still between calls, but two messages in one millisecond are rare on a real server.
   const loggedAt = Math.max(world.clock.now(), previous + (kind === 'message' ? 1 : 0))
@@ -56,7 +56,7 @@ export function threadRoot(room: Room, id: string | null | undefined): string | 
   return entry.thread ?? entry.id
 }
 
-function listeningAgents(world: World, room: Room, except: Speaker): Agent[] {
+function listeningAgents(world: SwitchWorld, room: Room, except: Speaker): Agent[] {
   if (!world.running && !world.traits.storedEvents) return []
   return [...room.members].flatMap(([agent, { joined }]) => (joined && agent !== except ? [agent] : []))
 }
@@ -66,7 +66,7 @@ function keepFromConversation(entry: Entry, agent: Agent): void {
 }
 
 /** Gives one agent its event, and returns what Switch answers in that agent's name. */
-function deliver(world: World, room: Room, entry: Entry, agent: Agent, draft: Draft): Draft | undefined {
+function deliver(world: SwitchWorld, room: Room, entry: Entry, agent: Agent, draft: Draft): Draft | undefined {
   const { from } = entry
   const lost = draft.lost || world.faults.strike('burst-loss', agent.name) !== undefined
   const isNotice = from.kind === 'platform' && world.traits.senderFacts
@@ -90,7 +90,7 @@ function deliver(world: World, room: Room, entry: Entry, agent: Agent, draft: Dr
   return answer(awayText(status), entry.thread ?? (world.traits.threadedAwayReplies && !isPreamble ? entry.id : null))
 }
 
-function settle(world: World, room: Room): void {
+function settle(world: SwitchWorld, room: Room): void {
   const upTo = room.log.length
   const release = (): void => {
     room.settled = Math.max(room.settled, upTo)
@@ -101,7 +101,7 @@ function settle(world: World, room: Room): void {
 }
 
 /** Writes a message, hands it to the other members, and adds what Switch says in answer. */
-export function publish(world: World, room: Room, draft: Draft): Entry {
+export function publish(world: SwitchWorld, room: Room, draft: Draft): Entry {
   const entry = append(world, room, 'message', draft)
   for (const file of entry.attachments.slice(1)) {
     append(world, room, 'message', { ...draft, body: file.filename, attachments: [file] }).isExtraFile = true
@@ -120,12 +120,12 @@ export function publish(world: World, room: Room, draft: Draft): Entry {
   return entry
 }
 
-export function notice(world: World, room: Room, from: Speaker, body: string, thread?: string): void {
+export function notice(world: SwitchWorld, room: Room, from: Speaker, body: string, thread?: string): void {
   if (from === ADMIN || !isReadOnly(world, room)) publish(world, room, { from, body, thread, byServer: true })
 }
 
 /** With stored events, an agent that does not listen for joins reads them as part of the conversation. */
-function announce(world: World, room: Room, entry: Entry): void {
+function announce(world: SwitchWorld, room: Room, entry: Entry): void {
   const { storedEvents } = world.traits
   for (const agent of listeningAgents(world, room, entry.from)) {
     const listening = room.members.get(agent)?.hearsJoins ?? false
@@ -135,17 +135,17 @@ function announce(world: World, room: Room, entry: Entry): void {
   if (storedEvents) settle(world, room)
 }
 
-export function announceJoin(world: World, room: Room, who: Speaker): void {
+export function announceJoin(world: SwitchWorld, room: Room, who: Speaker): void {
   announce(world, room, append(world, room, 'room_join', { from: who, body: `${who.name} joined the room` }))
 }
 
-export function announceLeave(world: World, room: Room, who: Speaker, removedBy?: string): void {
+export function announceLeave(world: SwitchWorld, room: Room, who: Speaker, removedBy?: string): void {
   if (!world.traits.leaveEvents) return
   const body = `${who.name} ${removedBy ? `was removed from the room by ${removedBy}` : 'left the room'}`
   announce(world, room, Object.assign(append(world, room, 'room_leave', { from: who, body }), { removedBy }))
 }
 
-export function admitPerson(world: World, room: Room, person: Human): void {
+export function admitPerson(world: SwitchWorld, room: Room, person: Human): void {
   if (room.people.has(person)) return
   room.people.add(person)
   announceJoin(world, room, person)

@@ -3,11 +3,11 @@ import type { Agent, Role, Room, Rule } from './model.ts'
 import { holdersOf, liveLease, roleIn, sessionRoom, statusOf } from './presence.ts'
 import { sortedRoles } from './roles.ts'
 import { printedTime } from './wire.ts'
-import { may, type World } from './world.ts'
+import { may, type SwitchWorld } from './world.ts'
 
 // How agents and rooms look on the wire. A field that is `undefined` is one that this dialect lacks.
 
-function policyView({ traits }: World, { policy }: Agent): object | null {
+function policyView({ traits }: SwitchWorld, { policy }: Agent): object | null {
   const lacking = {
     ...(!traits.ownerRules && { owner: undefined, owner_agents: undefined }),
     ...(!traits.senderFacts && { platform: undefined }),
@@ -24,7 +24,7 @@ function policyName({ policy }: Agent): string {
 }
 
 /** An agent sees the rules only of its own policy. */
-function addressingView(world: World, agent: Agent, reader: Agent): object {
+function addressingView(world: SwitchWorld, agent: Agent, reader: Agent): object {
   const named = (ids: Rule['rooms'], known: Map<string, { id: string; name: string }>): unknown =>
     ids === '*' ? ids : ids.map((id) => ({ id, name: [...known.values()].find((each) => each.id === id)?.name }))
   const rules = (agent.policy?.rules ?? []).map((rule) => ({
@@ -38,7 +38,7 @@ function addressingView(world: World, agent: Agent, reader: Agent): object {
 }
 
 /** `reader` is set when an agent asks, and unset at the gateway. */
-export function agentSummary(world: World, agent: Agent, reader?: Agent): object {
+export function agentSummary(world: SwitchWorld, agent: Agent, reader?: Agent): object {
   const { displayNames, icons, ownerRules, addressingSummary } = world.traits
   return {
     id: agent.id,
@@ -61,12 +61,16 @@ export function agentSummary(world: World, agent: Agent, reader?: Agent): object
   }
 }
 
-export function agentSummaries(world: World, reader?: Agent, keep: (agent: Agent) => boolean = () => true): object[] {
+export function agentSummaries(
+  world: SwitchWorld,
+  reader?: Agent,
+  keep: (agent: Agent) => boolean = () => true,
+): object[] {
   const agents = [...world.agents.values()].filter(keep).sort((a, b) => (a.name < b.name ? -1 : 1))
   return agents.map((agent) => agentSummary(world, agent, reader))
 }
 
-export function agentDetail(world: World, agent: Agent, reader?: Agent): object {
+export function agentDetail(world: SwitchWorld, agent: Agent, reader?: Agent): object {
   const isVisible = (room: Room): boolean =>
     !reader || !world.traits.pagedRooms || room.members.has(reader) || may(reader.owner, 'read', room)
   return {
@@ -111,7 +115,7 @@ export interface Participant {
   alias: string | null
 }
 
-export function participants(world: World, room: Room): Participant[] {
+export function participants(world: SwitchWorld, room: Room): Participant[] {
   const noTasks = world.traits.tasks && { can_delegate: false, can_accept: false }
   const blank = { agent_type: null, ...noTasks, status: null, room_role: null, alias: null }
   const agents = [...room.members].map(
@@ -130,7 +134,7 @@ export function participants(world: World, room: Room): Participant[] {
   return [...agents, ...chatPeople(room).map(({ id, name }): Participant => ({ ...blank, id, name, type: 'user' }))]
 }
 
-export function roleView(world: World, room: Room, role: Role, reader: Agent): object {
+export function roleView(world: SwitchWorld, room: Room, role: Role, reader: Agent): object {
   const holders = holdersOf(world, role)
   const mine = liveLease(world, reader)
   const taken = role.exclusive && holders.some((holder) => holder !== reader)
@@ -148,14 +152,14 @@ export function roleView(world: World, room: Room, role: Role, reader: Agent): o
   }
 }
 
-export function rolePreviews(world: World, room: Room, reader: Agent): object[] {
+export function rolePreviews(world: SwitchWorld, room: Room, reader: Agent): object[] {
   return sortedRoles(room).map((role) => ({
     ...roleView(world, room, role, reader),
     instructions_preview: [...role.instructions.slice(0, 400)].slice(0, 200).join(''),
   }))
 }
 
-export function transportIds(world: World, { transportId }: Room): object {
+export function transportIds(world: SwitchWorld, { transportId }: Room): object {
   return { matrix_room_id: transportId, transport_room_id: world.traits.homeserver ? undefined : transportId }
 }
 
@@ -181,7 +185,7 @@ export function roomBasics(room: Room): object {
 
 export const channelId = (room: Room): string | null => (room.bridge ? `C${room.id.slice(0, 8)}` : null)
 
-export function roomDetail(world: World, room: Room, reader: Agent): object {
+export function roomDetail(world: SwitchWorld, room: Room, reader: Agent): object {
   const members = [...room.members]
   return {
     ...roomBasics(room),
@@ -197,7 +201,7 @@ export function roomDetail(world: World, room: Room, reader: Agent): object {
   }
 }
 
-export function createdRoom(world: World, room: Room): object {
+export function createdRoom(world: SwitchWorld, room: Room): object {
   return { id: room.id, name: room.name, ...transportIds(world, room), failed_attachments: [] }
 }
 
@@ -215,7 +219,7 @@ export function resources(room: Room): object {
   return { reference_types: {}, references: [], documents, packages: [], linked_rooms: [] }
 }
 
-export function bridgeList(world: World): object[] {
+export function bridgeList(world: SwitchWorld): object[] {
   return world.bridges.map(({ id, name, isDefault }) => ({
     id,
     type: CHAT_APP,

@@ -16,7 +16,7 @@ export const RESOURCE_MANAGER: Platform = {
 export interface Workspace {
   id: string
   name: string
-  world: World
+  world: SwitchWorld
 }
 
 export interface Login {
@@ -27,7 +27,7 @@ export interface Login {
 }
 
 /** Everything that one stand-in server knows. A further workspace is a world of its own, reached through the first. */
-export class World {
+export class SwitchWorld {
   readonly users = new Map<string, User>()
   readonly logins = new Map<string, Login>()
   readonly workspaces: Workspace[] = [{ id: '00000000-0000-0000-0000-000000000000', name: 'Default', world: this }]

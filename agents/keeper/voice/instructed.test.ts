@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest'
-import type { World } from '../../../sim/scenarios/world.ts'
+import type { HermitWorld } from '../../../sim/scenarios/world.ts'
 import { startConsoleBrain } from './test-support/console-brain.ts'
 import { denOf } from './test-support/den.ts'
 
 const north = { brainAgent: 'hermit-north' }
 const east = { brainAgent: 'hermit-east' }
 const names = (cues: { cue: string }[]) => cues.map(({ cue }) => cue)
-const roleHolders = (world: World) => world.standIn.roleHolders('hermit-den', 'soul')
-const claims = (world: World) =>
+const roleHolders = (world: HermitWorld) => world.standIn.roleHolders('hermit-den', 'soul')
+const claims = (world: HermitWorld) =>
   world.ledgerMessages().filter(({ body }) => /^LEASE\/1 .*"type":"claim"/.test(body)).length
 
 test('the brain takes the role and speaks on its cues, and the next brain is told what was heard', async () => {

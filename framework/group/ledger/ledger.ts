@@ -59,7 +59,7 @@ export function createLedger<P extends Protocol, State>(
 
   const ledger: Ledger<P, State> = {
     get state() {
-      return lines.book.state
+      return lines.fold.state
     },
     get members() {
       return group.members

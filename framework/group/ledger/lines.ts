@@ -6,7 +6,7 @@ import type { Message } from '../../switch/messages/events.ts'
 import { formatLine, type LineType, parseLine } from '../../switch/messages/lines.ts'
 import type { Host } from '../host.ts'
 import type { Group } from '../members.ts'
-import { LineFold } from './book.ts'
+import { LineFold } from './line-fold.ts'
 import { FUTURE_TOLERANCE, isStorable, keyOf, type LineRecord } from './records.ts'
 import { ServerTime } from './server-time.ts'
 
@@ -38,9 +38,9 @@ const OUTSIDERS_KEPT = 20
 const LINES_KEPT_PER_OUTSIDER = 100
 const IGNORED_IDS_KEPT = 2_000
 
-/** Decides which lines enter the book, and writes this agent's own. */
+/** Decides which lines enter the fold, and writes this agent's own. */
 export class Lines<State> {
-  readonly book: LineFold<Line, State>
+  readonly fold: LineFold<Line, State>
   readonly time: ServerTime
   /** Posts that Switch has yet to acknowledge. */
   readonly unsent = new Set<Promise<void>>()
@@ -55,7 +55,7 @@ export class Lines<State> {
   ) {
     const { room, tag, transient } = options
     this.time = new ServerTime(host.clock, new StoredValues(host.database, JSON.stringify(['time', room, tag])))
-    this.book = new LineFold(new StoredValues(host.database, JSON.stringify(['lines', room, tag])), {
+    this.fold = new LineFold(new StoredValues(host.database, JSON.stringify(['lines', room, tag])), {
       initial: options.initial,
       read: (record) => this.#read(record),
       apply: (state, line) => this.#apply(state, line),
@@ -74,7 +74,7 @@ export class Lines<State> {
       const reason = `${type.tag} ${type.type} is not a line of this ledger's protocol, ${tag}.`
       throw new SwitchAgentsError('bad_line', reason, `Append one of ${[...types.keys()].join(', ')}.`)
     }
-    const at = Math.floor(Math.max(this.time.now(), this.book.latest + 1))
+    const at = Math.floor(Math.max(this.time.now(), this.fold.latest + 1))
     const id = newId('evt', at, host.random)
     this.#format([at, host.name, id, type.type, data])
     // The others get the data through JSON, so this member folds the same.
@@ -104,7 +104,7 @@ export class Lines<State> {
       }
       const record: LineRecord = [envelope.at, message.sender.name, envelope.id, envelope.type, envelope.data]
       if (envelope.at > message.timestamp + FUTURE_TOLERANCE) {
-        if (message.sender.name === this.host.name && this.book.has(record)) misdated.push(record)
+        if (message.sender.name === this.host.name && this.fold.has(record)) misdated.push(record)
         this.#ignore(message, 'it is dated in the future')
       } else if (!group.has(message.sender.name)) {
         sawOutsider = true
@@ -119,13 +119,13 @@ export class Lines<State> {
   }
 
   take(record: LineRecord): Line | undefined {
-    const line = this.book.add(record)
+    const line = this.fold.add(record)
     if (line) this.options.changed(line)
     return line
   }
 
   regroup(): void {
-    this.book.reread()
+    this.fold.reread()
     for (const [author, records] of this.#outsiders) {
       if (!this.options.group.has(author)) continue
       this.#outsiders.delete(author)
@@ -137,13 +137,13 @@ export class Lines<State> {
   /** This machine's clock was far ahead, so nobody counted these lines. They go out again with the server's time. */
   #redate(misdated: LineRecord[]): void {
     const keys = new Set(misdated.map(keyOf))
-    const records = this.book.by(this.host.name).filter((own) => own[0] > this.horizon || keys.has(keyOf(own)))
+    const records = this.fold.by(this.host.name).filter((own) => own[0] > this.horizon || keys.has(keyOf(own)))
     this.host.log.warn({ lines: records.length }, "this machine's clock is ahead of the server's: lines were redated")
-    this.book.remove(records)
+    this.fold.remove(records)
     for (const [, ...rest] of records) {
-      const record: LineRecord = [Math.floor(Math.max(this.time.newest, this.book.latest + 1)), ...rest]
+      const record: LineRecord = [Math.floor(Math.max(this.time.newest, this.fold.latest + 1)), ...rest]
       if (this.#read(record)) this.#post(this.#format(record))
-      this.book.add(record)
+      this.fold.add(record)
     }
     this.options.changed()
   }

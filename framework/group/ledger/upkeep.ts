@@ -54,7 +54,7 @@ export class Upkeep {
       isMember: (agent) => group.has(agent),
       horizon: () => lines.horizon,
       ownRecords: () =>
-        lines.book.by(host.name).filter(([at, , , type]) => at <= lines.horizon && !transient.has(type)),
+        lines.fold.by(host.name).filter(([at, , , type]) => at <= lines.horizon && !transient.has(type)),
       take(records) {
         for (const record of records) lines.take(record)
       },

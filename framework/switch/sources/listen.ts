@@ -1,9 +1,9 @@
 import { hasCode } from '../../base/errors.ts'
 import type { Transport } from '../detect.ts'
+import { PLACEMENTS_REVISION } from './frame-reader.ts'
 import { poll } from './poll.ts'
 import type { Link, Source } from './source.ts'
 import { sse } from './sse.ts'
-import { PLACEMENTS_REVISION } from './stream.ts'
 import { websocket } from './websocket.ts'
 
 const SOURCES: Record<Transport, Source> = { poll, sse, websocket }

@@ -5,9 +5,9 @@ import { LARGEST_FRAME } from '../limits.ts'
 import type { HttpResponse } from '../wire/network.ts'
 import { parseJson, SwitchError } from '../wire/refusals.ts'
 import { optional } from '../wire/shape.ts'
+import { FrameReader } from './frame-reader.ts'
 import { deliverPolled, pollAnswer } from './poll.ts'
 import type { Link } from './source.ts'
-import { FrameReader } from './stream.ts'
 
 const USUAL_BEAT = 2_000
 // An idle stream carries a comment every 15 s.

@@ -2,8 +2,8 @@ import { z } from 'zod'
 import { WEBSOCKET_REVISION } from '../detect.ts'
 import type { Socket } from '../wire/network.ts'
 import { parseJson, refusal } from '../wire/refusals.ts'
+import { FrameReader } from './frame-reader.ts'
 import type { Link } from './source.ts'
-import { FrameReader } from './stream.ts'
 
 const frameSchema = z.object({ event: z.string(), data: z.unknown().optional(), id: z.unknown().optional() })
 const USUAL_PING = 10_000

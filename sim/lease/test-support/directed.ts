@@ -1,7 +1,7 @@
 import type { SafetyRules } from '../../../framework/group/lease/rules.ts'
 import { Player } from './player.ts'
 import { type Outcome, Referee } from './run.ts'
-import { World } from './world.ts'
+import { LeaseWorld } from './world.ts'
 
 const isA = (type: string, body: string): boolean => body.includes(`"type":"${type}"`)
 
@@ -15,7 +15,7 @@ function ask(player: Player, referee: Referee): void {
  * post `won`. The first one's lands `lateBy` ms later, just as the second is cut off and a third asks for the lease.
  */
 export async function runCrossedWins(lateBy: number, rules?: SafetyRules): Promise<Outcome> {
-  const world = new World(1, 'none', rules)
+  const world = new LeaseWorld(1, 'none', rules)
   const { clock } = world
   const stalled = new Player(world, 'stalled', () => 0)
   const second = new Player(world, 'second', () => 1)
@@ -42,7 +42,7 @@ export async function runCrossedWins(lateBy: number, rules?: SafetyRules): Promi
 
 /** A newcomer whose reads stop short of the holder's lines asks for the lease. */
 export async function runUnseenHolder(rules?: SafetyRules): Promise<Outcome> {
-  const world = new World(1, 'none', rules)
+  const world = new LeaseWorld(1, 'none', rules)
   const holder = new Player(world, 'holder', () => 0)
   const newcomer = new Player(world, 'newcomer', () => 0)
   const referee = new Referee(world, [holder, newcomer])

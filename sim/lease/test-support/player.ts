@@ -1,7 +1,7 @@
 import { Member } from '../../../framework/group/lease/member.ts'
 import type { LeasePort, OpenClaims } from '../../../framework/group/lease/port.ts'
 import { Laptop } from '../../laptop.ts'
-import { TTL, type World } from './world.ts'
+import { type LeaseWorld, TTL } from './world.ts'
 
 const NO_ANSWER = new Error('no answer')
 
@@ -18,7 +18,7 @@ export class Player {
   holdBack: (body: string) => number | undefined = () => undefined
 
   constructor(
-    private readonly world: World,
+    private readonly world: LeaseWorld,
     readonly name: string,
     private readonly rank: () => number,
   ) {

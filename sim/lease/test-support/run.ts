@@ -4,7 +4,7 @@ import { formatLeaseLine } from '../../../framework/group/lease/lines.ts'
 import type { Member } from '../../../framework/group/lease/member.ts'
 import type { SafetyRules } from '../../../framework/group/lease/rules.ts'
 import { Player } from './player.ts'
-import { CALM, type Weather, World } from './world.ts'
+import { CALM, LeaseWorld, type Weather } from './world.ts'
 
 const STORM = 90_000
 export const RECOVERY = 45_000
@@ -25,7 +25,7 @@ export class Referee {
   last: { player: Player; fence: number; at: number } | undefined
 
   constructor(
-    private readonly world: World,
+    private readonly world: LeaseWorld,
     private readonly players: Player[],
   ) {}
 
@@ -40,7 +40,7 @@ export class Referee {
 
 /** One SIMULATION: 2 to 5 members fight for a lease through 90 s of faults. The seed decides everything. */
 export async function runLease(seed: number, rules?: SafetyRules): Promise<Outcome> {
-  const world = new World(seed, seed % 4 === 0 ? 'none' : 'take', rules)
+  const world = new LeaseWorld(seed, seed % 4 === 0 ? 'none' : 'take', rules)
   const { clock } = world
   const players = Array.from(
     { length: Math.floor(world.between(2, 6)) },
@@ -64,13 +64,13 @@ export async function runLease(seed: number, rules?: SafetyRules): Promise<Outco
   return referee.outcome
 }
 
-function pickWeather(world: World): Weather {
+function pickWeather(world: LeaseWorld): Weather {
   const some = (most: number): number => (world.chance(0.6) ? world.between(0, most) : 0)
   return { delay: some(0.2), loss: some(0.1), latePost: some(0.3), shortWindow: some(1), wrongHint: some(1) }
 }
 
 /** The lease's owner: restless during the storm, and afterwards holding on for good. */
-async function play(world: World, player: Player, member: Member, referee: Referee): Promise<void> {
+async function play(world: LeaseWorld, player: Player, member: Member, referee: Referee): Promise<void> {
   const { laptop } = player
   const longestStay = world.pick([1_000, 5_000, 60_000])
   const isStormy = (): boolean => world.clock.monotonic() < STORM
@@ -87,7 +87,7 @@ async function play(world: World, player: Player, member: Member, referee: Refer
   }
 }
 
-function strike(world: World, players: Player[], start: (player: Player) => void): void {
+function strike(world: LeaseWorld, players: Player[], start: (player: Player) => void): void {
   const player = (world.chance(0.5) && players.find(({ held }) => held)) || world.pick(players)
   const length = world.fault(world.between(500, world.pick([8_000, 30_000])))
   const kind = world.pick(['pause', 'sleep', 'partition', 'outage', 'crash'])
@@ -104,7 +104,7 @@ function strike(world: World, players: Player[], start: (player: Player) => void
 }
 
 /** Other traffic: it pushes lease lines out of a window, pulls old ones back in, and forges some. */
-function chatter(world: World): void {
+function chatter(world: LeaseWorld): void {
   const { room } = world
   for (let count = world.between(0, 15); count > 1; count--) {
     const old = world.chance(0.3) ? world.pick(room.entries) : undefined

@@ -19,7 +19,7 @@ export interface Weather {
 export const CALM: Weather = { delay: 0, loss: 0, latePost: 0, shortWindow: 0, wrongHint: 0 }
 
 /** What all members of one run share. */
-export class World {
+export class LeaseWorld {
   readonly clock = new VirtualClock()
   readonly random: Random
   readonly room: SimulatedRoom

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
-import { World } from '../world.ts'
+import { HermitWorld } from '../world.ts'
 
 export const packageDir = fileURLToPath(new URL('../../..', import.meta.url))
 
@@ -10,7 +10,7 @@ export async function threeFriends({ north = {}, east = {}, west = {}, seed = 1,
   const friends = Object.fromEntries(
     plans.map(([host, plan]) => [host, { ...plan, config: { arriveAfter: '5s', ...plan.config } }]),
   )
-  const world = new World({ friends, ...setting }, { packageDir, seed })
+  const world = new HermitWorld({ friends, ...setting }, { packageDir, seed })
   onTestFinished(() => world.close())
   await world.join(friends)
   return { world, north: world.friend('north'), east: world.friend('east'), west: world.friend('west') }

@@ -3,10 +3,10 @@ import type { Room } from '../model.ts'
 import type { Poster } from '../posting.ts'
 import { sessionRoom } from '../presence.ts'
 import { Invalid } from '../wire.ts'
-import type { World } from '../world.ts'
+import type { SwitchWorld } from '../world.ts'
 
 export interface Caller extends Poster {
-  world: World
+  world: SwitchWorld
   /** The id of its MCP session or its connection. */
   session: string | undefined
   /** Which of the connection's placed sessions is calling. */

@@ -21,7 +21,7 @@ import {
 import { admitPerson, announceJoin } from '../timeline.ts'
 import { agentDetail, agentSummaries, bridgeList, createdRoom, rolePreviews, roleView, roomDetail } from '../views.ts'
 import { forbidden, Invalid } from '../wire.ts'
-import { permitted, type World } from '../world.ts'
+import { permitted, type SwitchWorld } from '../world.ts'
 import {
   type Caller,
   connectedRoom,
@@ -37,7 +37,7 @@ const flag = z.boolean().default(false)
 /** An agent has its owner's rights. */
 const writable = ({ agent }: Caller, room: Room): Room => permitted(agent.owner, 'write', room)
 
-export function inviteByName(world: World, inviter: Agent, roomId: string, name: string): void {
+export function inviteByName(world: SwitchWorld, inviter: Agent, roomId: string, name: string): void {
   const room = world.room(roomId)
   if (!world.traits.inviteChecks) checkRosterChange(world, inviter, room)
   const targets = explained('Failed to invite agent', () => world.agentsNamed([name]))

@@ -2,14 +2,14 @@ import { z } from 'zod'
 import { DocumentEdit, DocumentText, editDocument } from '../documents.ts'
 import type { Document } from '../model.ts'
 import { Invalid, json, plain, printedTime, Refusal, type Reply } from '../wire.ts'
-import { type Action, may, permitted, type World } from '../world.ts'
+import { type Action, may, permitted, type SwitchWorld } from '../world.ts'
 import { roomFor } from './gateway-rooms.ts'
 import { type Call, type Route, route } from './route.ts'
 
 const visibility = z.enum(['public', 'private']).default('private')
 const NewDocument = DocumentText.extend({ read_visibility: visibility, write_visibility: visibility })
 
-function summary(world: World, document: Document): object {
+function summary(world: SwitchWorld, document: Document): object {
   const { id, name, description, instructions, read_visibility, write_visibility, owner, home, creator } = document
   return {
     id,
@@ -30,7 +30,7 @@ function summary(world: World, document: Document): object {
   }
 }
 
-function detail(world: World, document: Document, status = 200): Reply {
+function detail(world: SwitchWorld, document: Document, status = 200): Reply {
   return json({ ...summary(world, document), content: document.content }, status)
 }
 

@@ -17,7 +17,7 @@ import {
 } from '../rooms.ts'
 import { channelId, roomBasics, transportIds } from '../views.ts'
 import { Invalid, json, ok, printedTime, Refusal, type Reply } from '../wire.ts'
-import { type Action, may, permitted, type World } from '../world.ts'
+import { type Action, may, permitted, type SwitchWorld } from '../world.ts'
 import { type Call, type Route, route } from './route.ts'
 
 const ids = z.array(z.string())
@@ -49,11 +49,11 @@ function summary(room: Room): object {
   }
 }
 
-function roles(world: World, room: Room): object[] {
+function roles(world: SwitchWorld, room: Room): object[] {
   return sortedRoles(room).map((role) => ({ ...role, held_by: holdersOf(world, role).map((agent) => agent.name) }))
 }
 
-function detail(world: World, room: Room): object {
+function detail(world: SwitchWorld, room: Room): object {
   const agents = [...room.members.keys()]
   return {
     ...summary(room),

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { User } from '../model.ts'
 import { forbidden, json, printedTime, Refusal, type Reply } from '../wire.ts'
-import type { Workspace, World } from '../world.ts'
+import type { SwitchWorld, Workspace } from '../world.ts'
 import { type Call, onlyWith, type Route, route } from './route.ts'
 
 const LOGIN_SECONDS = 86_400
@@ -14,7 +14,7 @@ function userView({ id, name, email, role, createdAt }: User): object {
   return { id, name, email, role, created_at: printedTime(createdAt) }
 }
 
-function gatewayVersion({ traits }: World): object | undefined {
+function gatewayVersion({ traits }: SwitchWorld): object | undefined {
   if (!traits.connections) return undefined
   return { version: traits.version, contracts: { 'gateway-api': { speaks: 1, accepts: 1 } } }
 }
@@ -22,7 +22,7 @@ function gatewayVersion({ traits }: World): object | undefined {
 const membership = ({ id, name }: Workspace): object => ({ id, slug: name.toLowerCase(), name, role: 'admin' })
 
 /** A session starts in the workspace that its user chose last, or in the only one. */
-function startSession(server: World, user: User, body: object): Reply {
+function startSession(server: SwitchWorld, user: User, body: object): Reply {
   const token = server.hex()
   const workspace = user.lastWorkspace ?? (server.workspaces.length === 1 ? server.workspaces[0] : undefined)
   server.logins.set(token, { user, workspace, expiresAt: server.clock.now() + LOGIN_SECONDS * 1000 })

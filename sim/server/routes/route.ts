@@ -2,7 +2,7 @@ import type { z } from 'zod'
 import type { Trait } from '../dialect.ts'
 import type { Agent, ApiKey, User } from '../model.ts'
 import { forbidden, parseJson, Refusal, type Reply, validate, type WireRequest } from '../wire.ts'
-import type { Login, World } from '../world.ts'
+import type { Login, SwitchWorld } from '../world.ts'
 
 /** One request on its way through the server. */
 export class Call {
@@ -11,14 +11,14 @@ export class Call {
   readonly key: ApiKey | undefined
   readonly login: Login | undefined
   /** The workspace that the key belongs to, or that the session has chosen. */
-  readonly world: World
+  readonly world: SwitchWorld
   /** What the `:name` parts of the route matched. */
   params: Record<string, string> = {}
   /** The client has hung up. */
   gone = false
 
   constructor(
-    readonly server: World,
+    readonly server: SwitchWorld,
     readonly request: WireRequest,
   ) {
     const [, path, query] = /^(?:\w+:\/\/[^/]*)?([^?]*)\??(.*)$/s.exec(request.url) ?? []

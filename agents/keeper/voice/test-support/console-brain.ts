@@ -2,14 +2,14 @@ import { definePlugin } from 'switch-agents'
 import { AgentProcess } from '../../../../framework/agent/process.ts'
 import { Database, IN_MEMORY } from '../../../../framework/store/database.ts'
 import { inProcessNetwork } from '../../../../sim/in-process.ts'
-import type { World } from '../../../../sim/scenarios/world.ts'
+import type { HermitWorld } from '../../../../sim/scenarios/world.ts'
 import { recordingLogger } from '../../../../sim/testing/logs.ts'
 
 /** `lying` confirms every cue and does nothing, `clinging` never lets the role go, and `tongue-tied` never speaks. */
 export type Manner = 'honest' | 'lying' | 'silent' | 'clinging' | 'tongue-tied'
 
 /** A scripted stand-in for a brain in Switch Console. Resolves to the list of the cues that reach it. */
-export async function startConsoleBrain(world: World, name: string, manner: Manner) {
+export async function startConsoleBrain(world: HermitWorld, name: string, manner: Manner) {
   const cues: { cue: string; id: string; context: Record<string, unknown> }[] = []
   const plugin = definePlugin({
     name,

@@ -2,13 +2,13 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
 import type { KeeperSettings } from '../../../../sim/demo/manifest.ts'
-import { World } from '../../../../sim/scenarios/world.ts'
+import { HermitWorld } from '../../../../sim/scenarios/world.ts'
 
 const packageDir = fileURLToPath(new URL('../../../..', import.meta.url))
 
 /** Keepers with these settings, by host, on the stand-in and a virtual clock. Each has a window folder of its own. */
 export async function denOf(hosts: Record<string, KeeperSettings>) {
-  const world = new World({ friends: {} }, { packageDir, seed: 1 })
+  const world = new HermitWorld({ friends: {} }, { packageDir, seed: 1 })
   onTestFinished(() => world.close())
   const quick = { arriveAfter: '0s', minStay: '0s' }
   const plans = Object.entries(hosts).map(([host, config]) => [

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Store } from '../../store/store.ts'
-import { LineFold } from './book.ts'
+import { LineFold } from './line-fold.ts'
 import { formatCheckpoint, isStorable, type LineRecord, parseCheckpoint } from './records.ts'
 
 interface State {
@@ -16,7 +16,7 @@ function open(values = new Map<string, unknown>()) {
     entries: () => [...values],
   } as Store
   const counts = { applied: 0 }
-  const book = new LineFold<LineRecord, State>(store, {
+  const fold = new LineFold<LineRecord, State>(store, {
     initial: () => ({ notes: [], moods: {} }),
     read: (record) => (record[4] === 'invalid' ? undefined : record),
     apply(state, [, author, , type, data]) {
@@ -26,7 +26,7 @@ function open(values = new Map<string, unknown>()) {
     },
     isTransient: (type) => type === 'MOOD',
   })
-  return { book, values, counts }
+  return { fold, values, counts }
 }
 
 const record = fc.tuple(
@@ -44,25 +44,25 @@ test('the state depends on the set of lines alone: not on order, repeats, reused
   fc.assert(
     fc.property(arrivals, ([first, second]) => {
       const [one, other] = [open(), open()]
-      for (const line of first) one.book.add(line)
+      for (const line of first) one.fold.add(line)
       for (const line of second) {
-        other.book.add(line)
-        expect(other.book.state).toEqual(open(other.values).book.state)
+        other.fold.add(line)
+        expect(other.fold.state).toEqual(open(other.values).fold.state)
       }
-      expect(other.book.state).toEqual(one.book.state)
-      expect(other.book.latest).toBe(one.book.latest)
+      expect(other.fold.state).toEqual(one.fold.state)
+      expect(other.fold.latest).toBe(one.fold.latest)
     }),
     { numRuns: 300 },
   )
 })
 
 test('lines that arrive in order are applied once each, and only the newest transient one is stored', () => {
-  const { book, counts, values } = open()
+  const { fold, counts, values } = open()
   for (let at = 1; at <= 100; at++) {
-    expect(book.state.notes).toHaveLength(Math.floor(at / 2))
-    book.add([at, 'ann', `${at}`, at % 2 ? 'NOTE' : 'MOOD', at])
+    expect(fold.state.notes).toHaveLength(Math.floor(at / 2))
+    fold.add([at, 'ann', `${at}`, at % 2 ? 'NOTE' : 'MOOD', at])
   }
-  expect(book.state.moods).toEqual({ ann: 100 })
+  expect(fold.state.moods).toEqual({ ann: 100 })
   expect(counts.applied).toBe(100)
   expect(values.size).toBe(51)
 })
