@@ -65,3 +65,18 @@ export const LONGEST_BACKOFF = 5_000
 export function backoff(failures: number, random: Random, longest = LONGEST_BACKOFF): number {
   return Math.min(longest, 250 * 2 ** failures) * (0.5 + random() / 2)
 }
+
+/** One moment on both clocks. */
+export interface Stamp {
+  readonly monotonic: number
+  readonly wall: number
+}
+
+export function stamp(clock: Clock): Stamp {
+  return { monotonic: clock.monotonic(), wall: clock.now() }
+}
+
+/** The time since `then` by whichever clock says more: the monotonic one stops while a laptop sleeps. */
+export function age(clock: Clock, then: Stamp): number {
+  return Math.max(clock.monotonic() - then.monotonic, clock.now() - then.wall)
+}

@@ -1,9 +1,9 @@
 import type { Grant } from '../../api/lease.ts'
 import type { Alarm } from '../../base/alarm.ts'
+import { age, type Stamp } from '../../base/clock.ts'
 import { claimKey, formatLeaseLine } from './lines.ts'
 import type { LeasePort } from './port.ts'
 import { nextFence, openRivals, type SafetyRules, type Standing, shouldYield, VALID_SHARE } from './rules.ts'
-import { age, type Stamp } from './stamp.ts'
 import { type Claim, isOpen, type View } from './view.ts'
 
 /** What a claim is fought and defended with. */

@@ -1,8 +1,7 @@
-import { LONGEST_BACKOFF } from '../../base/clock.ts'
+import { age, LONGEST_BACKOFF, type Stamp, stamp } from '../../base/clock.ts'
 import { claimDueAt, type Hint, hintOf } from './challenge.ts'
 import { Observer } from './observer.ts'
 import type { LeasePort } from './port.ts'
-import { age, type Stamp, stamp } from './stamp.ts'
 import type { Claim, View } from './view.ts'
 
 const NEVER = Number.NEGATIVE_INFINITY

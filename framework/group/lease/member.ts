@@ -1,6 +1,6 @@
 import type { Grant } from '../../api/lease.ts'
 import { Alarm } from '../../base/alarm.ts'
-import { backoff } from '../../base/clock.ts'
+import { age, backoff } from '../../base/clock.ts'
 import { SwitchAgentsError } from '../../base/errors.ts'
 import { type RoleMode, rankDelay } from './challenge.ts'
 import { type Arena, contest, defend, type Tenure } from './contest.ts'
@@ -8,7 +8,6 @@ import { Lookout } from './lookout.ts'
 import { OwnClaims } from './own-claims.ts'
 import type { LeasePort } from './port.ts'
 import { SAFETY_RULES, type SafetyRules, VALID_SHARE } from './rules.ts'
-import { age } from './stamp.ts'
 
 export interface MemberOptions {
   lease: string

@@ -1,11 +1,31 @@
+import { type Stamp, stamp } from '../../base/clock.ts'
 import type { HistoryPage } from '../../switch/messages/history.ts'
 import { parseLeaseLine } from './lines.ts'
 import type { LeasePort } from './port.ts'
-import { type Stamp, stamp } from './stamp.ts'
 import { type SeenLine, View } from './view.ts'
-import { landmarks, overlaps, READ_LIMITS } from './window.ts'
 
 const OUTSIDERS_LINES_KEPT = 100
+
+/** Each read tries these limits in turn until it reaches back far enough. */
+export const READ_LIMITS = [8, 100, 1000]
+
+// Posts made at the same moment can be filed just behind one that was already read, so one shared id is too few.
+const OVERLAP = 3
+
+/** The ids by which the next read can prove that it left nothing out. */
+export function landmarks(page: HistoryPage): Set<string> {
+  const ids = new Set<string>()
+  for (const entry of page.entries) if (entry.inWindow) ids.add(entry.id)
+  return ids
+}
+
+/** Whether `page` holds every message posted since the read that gave `known`. */
+export function overlaps(page: HistoryPage, known: ReadonlySet<string>): boolean {
+  if (page.complete) return true
+  let shared = 0
+  for (const entry of page.entries) if (entry.inWindow && known.has(entry.id)) shared++
+  return shared > 0 && shared >= Math.min(OVERLAP, known.size)
+}
 
 /** Turns reads of the room into a view with no hole in it. */
 export class Observer {
