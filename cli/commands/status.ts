@@ -17,6 +17,7 @@ interface Row {
   unsent: number
   failedPosts: number
   gaps: number
+  stalls: AgentStatus['stalls']
 }
 
 export default function register(command: Command): void {
@@ -48,6 +49,7 @@ function rowOf(name: string, status: AgentStatus | undefined): Row {
     unsent: posts?.unsent ?? 0,
     failedPosts: posts?.failed ?? 0,
     gaps: gaps.length,
+    stalls: status?.running ? status.stalls : [],
   }
 }
 
@@ -55,7 +57,11 @@ function render(rows: Row[]): string {
   const cells = rows.map(({ name, state, transport, waiting, held, unsent, rooms }) =>
     [name, state, transport ?? '-', waiting, held, unsent, rooms.join(', ') || '-'].map(String),
   )
-  const remarks = rows.flatMap(({ name, state, cause, held, failedPosts, gaps }) => [
+  const remarks = rows.flatMap(({ name, state, cause, held, failedPosts, gaps, stalls }) => [
+    ...stalls.map(
+      (stall) =>
+        `${name} is stalled (${stall.kind} ${stall.name}, since ${new Date(stall.since).toISOString()}): ${stall.cause}`,
+    ),
     state === 'offline' && cause && `${name} is offline: ${cause}`,
     held > 0 && `"switch-agents replay --as ${name}" lists its held events.`,
     failedPosts > 0 && `Switch refused ${failedPosts} of ${name}'s posts. Its log says why.`,

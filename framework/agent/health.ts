@@ -24,6 +24,7 @@ export function serveHealth(
           held,
           pending: counts.pending ?? 0,
           unsent: outbox.waiting,
+          stalled: needs.watchdog.stalls.length,
         }),
       )
     } else response.writeHead(404).end()

@@ -7,6 +7,7 @@ import { createLogger } from '../base/log.ts'
 import { Connection } from '../core/connection.ts'
 import { createCounters } from '../core/counters.ts'
 import type { Shared } from '../core/needs.ts'
+import { Watchdog } from '../core/watchdog.ts'
 import { installPlugins } from '../plugin/install.ts'
 import { Registrations } from '../plugin/registrations.ts'
 import { agentFiles } from '../store/agent-files.ts'
@@ -126,6 +127,8 @@ export class AgentProcess implements RunningAgent {
     const connection = new Connection((error) => log.error({ err: error }, 'an `onConnection` listener failed'))
     const fail = (error: unknown): void => this.#fail(error)
     const signal = this.#closed.signal
+    const counters = createCounters()
+    const values = agentValues(database)
     return {
       name,
       startedAt: clock.now(),
@@ -134,9 +137,10 @@ export class AgentProcess implements RunningAgent {
       log,
       client,
       database,
-      values: agentValues(database),
+      values,
       connection,
-      counters: createCounters(),
+      counters,
+      watchdog: new Watchdog({ clock, counters, log, values }),
       signal,
       fail,
     }

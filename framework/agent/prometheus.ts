@@ -5,6 +5,7 @@ export interface Gauges {
   pending: number
   held: number
   unsent: number
+  stalled: number
 }
 
 /** Prometheus's text format. */
@@ -16,6 +17,7 @@ export function formatMetrics(agent: string, counters: Counters, gauges: Gauges)
     metric('gauge', 'inbox_pending', 'Events waiting for their handlers', gauges.pending),
     metric('gauge', 'inbox_held', 'Events held for replay', gauges.held),
     metric('gauge', 'outbox_unsent', 'Posts waiting to be sent', gauges.unsent),
+    metric('gauge', 'stalled', 'Rooms, posts, schedules and leases that are making no progress', gauges.stalled),
     ...Object.entries(COUNTERS).map(([key, [name, help]]) =>
       metric('counter', `${name}_total`, help, counters[key as keyof Counters]),
     ),

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { hasCode } from '../base/errors.ts'
 import type { KnownRoom } from '../core/directory.ts'
 import { agentFiles } from '../store/agent-files.ts'
-import { agentValues, type ConnectionRecord, type Gap } from '../store/agent-values.ts'
+import { agentValues, type ConnectionRecord, type Gap, type Stall } from '../store/agent-values.ts'
 import { ArrivalLog } from '../store/arrival-log.ts'
 import { Database } from '../store/database.ts'
 import { HELD, type InboxEvent, type Status } from '../store/entry.ts'
@@ -31,6 +31,8 @@ export interface AgentStatus {
   events: Partial<Record<Status, number>>
   posts: { unsent: number; failed: number }
   gaps: Gap[]
+  /** As the agent last saw them. */
+  stalls: Stall[]
 }
 
 const HELD_LIST = HELD.map((status) => `'${status}'`).join(', ')
@@ -54,6 +56,7 @@ export class Records {
       events: new Inbox(this.database).counts(),
       posts: { unsent, failed },
       gaps: values.get('gaps') ?? [],
+      stalls: values.get('stalls') ?? [],
     }
   }
 

@@ -6,6 +6,7 @@ import { hasCode } from '../base/errors.ts'
 import { Directory } from '../core/directory.ts'
 import type { Shared } from '../core/needs.ts'
 import { Roles } from '../core/roles.ts'
+import { WATCH_EVERY } from '../core/watchdog.ts'
 import { Dispatcher } from '../dispatch/dispatcher.ts'
 import { LoopGuard } from '../dispatch/loop-guard.ts'
 import { Questions } from '../dispatch/questions.ts'
@@ -112,6 +113,7 @@ export class Wiring implements PluginParts {
     const { clock, connection, random, signal } = this.needs
     this.reader.run().catch(this.needs.fail)
     this.outbox.resume()
+    this.#repeat(WATCH_EVERY, () => this.needs.watchdog.look())
     for (let failures = 0, isCaughtUp = false; !isCaughtUp; failures++) {
       await connection.whenOnline(signal)
       isCaughtUp = await this.reconciler.catchUp().then(

@@ -9,6 +9,7 @@ export const COUNTERS = {
   invalidLines: ['invalid_lines', 'Protocol lines whose data did not fit their schema'],
   skippedFrames: ['skipped_frames', 'Frames from Switch that were not understood'],
   gaps: ['gaps', 'Times that history did not reach back far enough'],
+  stalls: ['stalls', 'Times that a room, post, schedule or lease made no progress for too long'],
   reconnects: ['reconnects', 'Connections opened after the first'],
   posts: ['posts_sent', 'Posts that reached their room'],
   failedPosts: ['posts_failed', 'Posts that were refused or expired'],

@@ -5,6 +5,7 @@ import type { Database } from '../store/database.ts'
 import type { SwitchClient } from '../switch/client.ts'
 import type { Connection } from './connection.ts'
 import type { Counters } from './counters.ts'
+import type { Watchdog } from './watchdog.ts'
 
 /** What there is one of in an agent. Only the wiring has all of it. */
 export interface Shared {
@@ -19,6 +20,7 @@ export interface Shared {
   readonly values: AgentValues
   readonly connection: Connection
   readonly counters: Counters
+  readonly watchdog: Watchdog
   /** Aborts when the agent has stopped. */
   readonly signal: AbortSignal
   /** Stops the agent, because it can no longer keep its promises. */

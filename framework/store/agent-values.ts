@@ -18,6 +18,17 @@ export interface Gap {
   to: number
 }
 
+/** Something that has made no progress for longer than it should. */
+export interface Stall {
+  kind: 'room' | 'post' | 'schedule' | 'lease'
+  /** The room's name, or the schedule's or the lease's. */
+  name: string
+  /** A sentence or two: what is in the way, and what to do. */
+  cause: string
+  /** When it was noticed. */
+  since: number
+}
+
 /** Of the events up to `through`, those that are pending and have no row. Every later one is pending. */
 export interface Progress {
   through: number
@@ -37,6 +48,7 @@ interface Values {
   /** Every room's history has been read once. */
   started: true
   gaps: Gap[]
+  stalls: Stall[]
   progress: Progress
   /** The events whose handlers are running. */
   inFlight: number[]
