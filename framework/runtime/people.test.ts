@@ -60,6 +60,19 @@ describe('words that ping a whole room', () => {
     expect(await ada.say('hey @everyone')).toEqual([`hey @${ZWSP}everyone`])
   })
 
+  test('are not made by splitting, nor by a name', async () => {
+    const echo = (agent) => agent.on('mention', (ctx) => ctx.reply(ctx.request, { mention: ctx.sender.name }))
+    const { world, ada } = await botWith(echo, { messageLength: 500 })
+    for (let length = 485; length < 500; length++) {
+      await ada.say(`@bot ${'x'.repeat(length)}@channel`)
+      await ada.say(`@bot ${'-'.repeat(length)}@all${'y'.repeat(50)}`)
+    }
+    await world.person('channel').say('@bot hi')
+    const posts = world.switch.messages('general').filter(({ senderName }) => senderName === 'bot')
+    expect(posts.length).toBeGreaterThan(50)
+    expect(posts.filter(({ pingsRoom, body }) => pingsRoom || body.length > 500)).toEqual([])
+  })
+
   test.each([
     ['@Channel.', `@${ZWSP}Channel.`],
     ['**@all**', `**@${ZWSP}all**`],

@@ -25,14 +25,23 @@ export function isRoomWide(name: string): boolean {
   return WORDS.includes(name.toLowerCase())
 }
 
+function pingsIn(texts: readonly string[]): Set<string | undefined> {
+  return new Set(
+    texts.flatMap((text) => [...text.matchAll(CANDIDATE)].map(({ index, 2: word = '' }) => pingAt(text, index, word))),
+  )
+}
+
 /** Defuses the pings in `text` that one of `sources` has too. */
 export function defuseRepeated(text: string, sources: readonly string[]): string {
-  const heard = new Set(
-    sources.flatMap((source) =>
-      [...source.matchAll(CANDIDATE)].map(({ index, 2: word = '' }) => pingAt(source, index, word)),
-    ),
-  )
+  const heard = pingsIn(sources)
   return defuse(text, (ping) => heard.has(ping))
+}
+
+/** Defuses the pings that cutting `whole` into `parts` has made, as the end of `@allergy` would be. */
+export function defuseCut(parts: string[], whole: string): string[] {
+  if (parts.length < 2) return parts
+  const meant = pingsIn([whole])
+  return parts.map((part) => defuse(part, (ping) => !meant.has(ping)))
 }
 
 /**

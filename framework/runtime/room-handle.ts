@@ -4,7 +4,7 @@ import { toMessage } from '../switch/history.ts'
 import type { Core } from './core.ts'
 import type { Directory } from './directory.ts'
 import type { Outbox, Post } from './outbox.ts'
-import { toPosts } from './posts.ts'
+import { type Heard, toPosts } from './posts.ts'
 import type { Posted, Room } from './room.ts'
 import { Run } from './run.ts'
 
@@ -64,7 +64,7 @@ export function createRoom(
     post: (text, options = {}) =>
       rejectInstead(() => {
         const run = Run.current(core)
-        const groups = toPosts(text, options, messageLength, run ? wordsHeard(run) : [])
+        const groups = toPosts(text, options, messageLength, run && heardIn(run))
         for (const _ of groups) run?.onPost?.()
         return enqueue(groups, options.signal)
       }),
@@ -123,18 +123,14 @@ export function createRoom(
   }
 }
 
-/** All that others wrote in the event that is being handled, and in the answers to its questions. */
-function wordsHeard({ entry: { event }, answers }: Run): string[] {
+/** The answers to the handlers' questions count too. */
+function heardIn({ entry: { event }, answers }: Run): Heard {
   const messages = event.kind === 'message' ? [event.message, ...answers] : answers
-  const words = messages.flatMap(({ text, sender, attachments }) => [
-    text,
-    sender.name,
-    ...attachments.map(({ name }) => name),
-  ])
+  const words = messages.flatMap(({ text, attachments }) => [text, ...attachments.map(({ name }) => name)])
   if (event.kind === 'control') words.push(event.args)
-  if (event.kind === 'join') words.push(event.sender.name)
   if (event.kind === 'task') words.push(event.task.text, event.task.description ?? '')
-  return words
+  const senders = [...messages, ...('sender' in event ? [event] : [])].map(({ sender }) => sender)
+  return { words, names: senders.map(({ name }) => name) }
 }
 
 /** Unlike `async`, this hands back the very promise, which is already marked as handled. */

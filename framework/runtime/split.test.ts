@@ -59,3 +59,11 @@ test.each([
   expect(parts.join('') === text).toBe(true)
   expect(Math.max(...parts.map(wireSize))).toBeLessThanOrEqual(LARGEST_MESSAGE)
 })
+
+test('each part of a table has its header, and Japanese is cut where a sentence ends', () => {
+  const header = '| a | b |\n|---|---|\n'
+  const parts = splitMessage(header + '| 1 | 2 |\n'.repeat(40), 150)
+  expect(parts.filter((part) => !part.startsWith(header) || part.length > 150)).toEqual([])
+  expect(parts.join('').match(/1/g)).toHaveLength(40)
+  expect(splitMessage('これは日本語です。'.repeat(40), 100).filter((part) => !part.endsWith('。'))).toEqual([])
+})

@@ -16,8 +16,11 @@ const FENCE = /^([ \t>]*)(`{3,}(?=[^`]*$)|~{3,})/
 // Of a longer opening line only the marker is repeated, so that reopening leaves room for content.
 const LONGEST_OPENER = 40
 
-// What keeps a part from looking like a protocol line takes three bytes.
-const MOST_BYTES = LARGEST_MESSAGE - 3
+// Leaves room for the zero-width spaces that may yet guard a part.
+const MOST_BYTES = LARGEST_MESSAGE - 9
+
+const TABLE_ROW = /^\s*\|/
+const TABLE_RULE = /^\s*\|[\s:|-]+$/
 
 let graphemes: Intl.Segmenter | undefined
 
@@ -35,8 +38,8 @@ interface Block {
 
 /**
  * Splits a text into messages of at most `length` characters that Switch takes too. It cuts at a line's end where it
- * can, else after a space, and never inside what a reader sees as one character. A code block that fits in one
- * message stays whole; a longer one is closed and reopened.
+ * can, else after a space or a pause, and never inside what a reader sees as one character. A code block that fits in one
+ * message stays whole; a longer one is closed and reopened, and a table's header is repeated.
  */
 export function splitMessage(text: string, length = MESSAGE_LENGTH.usual): string[] {
   const size = (piece: string): number => Math.max(piece.length, (wireSize(piece) * length) / MOST_BYTES)
@@ -67,7 +70,7 @@ export function splitMessage(text: string, length = MESSAGE_LENGTH.usual): strin
     return pieces
   }
 
-  function reopen(lines: string[], { opener, closer }: Fence): string[] {
+  function reopen(lines: string[], { opener, closer }: Omit<Fence, 'marker'>): string[] {
     const room = length - size(`${opener}\n${closer}`)
     const parts = pack(
       lines.flatMap((line) => cut(line, room)),
@@ -82,7 +85,10 @@ export function splitMessage(text: string, length = MESSAGE_LENGTH.usual): strin
   const pieces = toBlocks(text).flatMap(({ lines, fence }) => {
     const whole = lines.join('')
     if (size(whole) <= length) return [whole]
-    return fence ? reopen(lines, fence) : cut(whole, length)
+    if (fence) return reopen(lines, fence)
+    const header = lines.slice(0, 2).join('')
+    const isTable = lines.length > 2 && TABLE_RULE.test(lines[1] ?? '') && size(header) < length / 2
+    return isTable ? reopen(lines, { opener: header, closer: '' }) : lines.flatMap((line) => cut(line, length))
   })
   return pack(pieces, length)
 }
@@ -93,14 +99,15 @@ function cutPoint(text: string, most: number): number {
   const characters = graphemes.segment(text)
   const before = (index: number): number => characters.containing(index)?.index ?? 0
   const startsFence = (index: number): boolean => /^[ \t>]*(```|~~~)/.test(text.slice(index))
-  let point = before(text.lastIndexOf(' ', most - 1) + 1)
+  const pause = Math.max(...[...' 。、，！？'].map((mark) => text.lastIndexOf(mark, most - 1)))
+  let point = before(pause + 1)
   if (point < most / 2) point = before(most)
   for (let tries = 0; point > 0 && tries < 20 && startsFence(point); tries++) point = before(point - 1)
   // One character that is longer than a whole message is cut between its code points.
   return point || ((text.codePointAt(most - 1) ?? 0) > 0xffff ? most - 1 : most)
 }
 
-/** Each line is a block of its own, except in a code block. One that the text leaves open is closed. */
+/** Each line is a block of its own, except in a table or a code block. One that the text leaves open is closed. */
 function toBlocks(text: string): Block[] {
   const blocks: Block[] = []
   let open: Required<Block> | undefined
@@ -113,7 +120,8 @@ function toBlocks(text: string): Block[] {
       const closer = `${indent}${marker}\n`
       open = { lines: [line], fence: { marker, closer, opener: line.length <= LONGEST_OPENER ? line : closer } }
       blocks.push(open)
-    } else blocks.push({ lines: [line] })
+    } else if (TABLE_ROW.test(line) && TABLE_ROW.test(blocks.at(-1)?.lines[0] ?? '')) blocks.at(-1)?.lines.push(line)
+    else blocks.push({ lines: [line] })
   }
   open?.lines.push(`${text.endsWith('\n') ? '' : '\n'}${open.fence.closer}`)
   return blocks

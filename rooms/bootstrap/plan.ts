@@ -56,7 +56,7 @@ function planKey(plan: Plan, manifest: Manifest, state: ServerState, name: strin
     if (!agent.isCustom || !(state.gateway || isInOurRoom || state.deadKeys.has(name))) throw nameTaken(name)
     const rotate = `To run it here, "switch-agents rotate ${name}" replaces its key.`
     if (state.deadKeys.has(name) || isBegun) plan.left.push(`This machine has no working key for ${name}. ${rotate}`)
-    else plan.notes.push(`${name} exists, and its key is on another machine. ${rotate}`)
+    else plan.notes.push(`${name} exists, and its key is on another machine, unless it was retired. ${rotate}`)
     return false
   }
   if (!state.hasToken) {
