@@ -4,7 +4,7 @@ import { newId } from '../base/ids.ts'
 import type { Directory } from '../core/directory.ts'
 import type { Needs } from '../core/needs.ts'
 import { Attempt } from '../dispatch/attempt.ts'
-import { toPosts } from '../send/compose.ts'
+import { type Heard, toPosts } from '../send/compose.ts'
 import type { Outbox, Post } from '../send/outbox.ts'
 import { toMessage } from '../switch/messages/history.ts'
 import { formatLine } from '../switch/messages/lines.ts'
@@ -69,7 +69,7 @@ export function createRoom(
     post: (text, options = {}) =>
       rejectInstead(() => {
         const attempt = Attempt.current(needs)
-        const groups = toPosts(text, options, messageLength, attempt ? wordsHeard(attempt) : [])
+        const groups = toPosts(text, options, messageLength, attempt && heardIn(attempt))
         for (const _ of groups) attempt?.onPost?.()
         return enqueue(groups, options.signal)
       }),
@@ -129,17 +129,13 @@ export function createRoom(
 }
 
 /** All that others wrote in the event that is being handled, and in the answers to its questions. */
-function wordsHeard({ entry: { event }, answers }: Attempt): string[] {
+function heardIn({ entry: { event }, answers }: Attempt): Heard {
   const messages = event.kind === 'message' ? [event.message, ...answers] : answers
-  const words = messages.flatMap(({ text, sender, attachments }) => [
-    text,
-    sender.name,
-    ...attachments.map(({ name }) => name),
-  ])
+  const words = messages.flatMap(({ text, attachments }) => [text, ...attachments.map(({ name }) => name)])
   if (event.kind === 'control') words.push(event.args)
-  if (event.kind === 'join') words.push(event.sender.name)
   if (event.kind === 'task') words.push(event.task.text, event.task.description ?? '')
-  return words
+  const senders = [...messages, ...('sender' in event ? [event] : [])].map(({ sender }) => sender)
+  return { words, names: senders.map(({ name }) => name) }
 }
 
 /** Unlike `async`, this hands back the very promise, which is already marked as handled. */
