@@ -21,6 +21,8 @@ export default defineConfig((options) => ({
   format: 'esm',
   target: 'node20',
   removeNodeProtocol: false,
+  // tsup would bundle an optional dependency.
+  external: ['libsql'],
   clean: true,
   dts: options.dts === false ? false : { entry: libraries },
   onSuccess: buildPages,

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { hasCode, SwitchAgentsError } from '../framework/errors.ts'
+import { openSqlite } from '../framework/store/sqlite.ts'
 import { checkRegistrationToken } from '../framework/switch/register.ts'
 import { SWITCH_BOT } from '../framework/switch/senders.ts'
 import { Access } from '../rooms/bootstrap/access.ts'
@@ -35,6 +36,13 @@ const CRITTER_NODE = 24
 const TAILNET = /^100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.|\.ts\.net$/
 
 export async function* diagnose(project: Project, only: string | undefined): Findings {
+  try {
+    const database = await openSqlite(':memory:')
+    database.close()
+  } catch (error) {
+    yield fail('storage', explained(error))
+    return
+  }
   const hasKeys = project.secrets.agentKey || Object.keys(project.home.credentials().agents).length > 0
   const agents = hasKeys || only !== undefined ? localAgents(project, only) : []
   let access: Access

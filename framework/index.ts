@@ -40,6 +40,7 @@ export type {
 export type { AgentOptions, RunningAgent } from './runtime/options.ts'
 export { defusePings } from './runtime/pings.ts'
 export type { Posted, PostOptions, Role, Room } from './runtime/room.ts'
+export { openSqlite, type Sqlite, type SqliteStatement } from './store/sqlite.ts'
 export type { Store } from './store/store.ts'
 export type { DocumentInfo, Participant, RoomDetails } from './switch/client.ts'
 export type { Message, TaskChange } from './switch/events.ts'

@@ -5,9 +5,7 @@ apt_install xvfb openbox xcompmgr xdotool x11-utils imagemagick debootstrap bubb
 export CRITTER_DESKTOP="${XDG_CACHE_HOME:-$HOME/.cache}/switch-agents/desktop"
 mkdir -p "$CRITTER_DESKTOP"
 
-if [ ! -x "$CRITTER_DESKTOP/node/bin/node" ]; then
-  micromamba create -q -y -p "$CRITTER_DESKTOP/node" -c conda-forge 'nodejs=24' >/dev/null
-fi
+node_install 24 "$CRITTER_DESKTOP/node"
 
 # On Node 20 npm skips this optional package, so Node 24 installs a copy beside the root.
 if [ ! -d "$CRITTER_DESKTOP/node_modules/@webviewjs/webview" ]; then

@@ -46,3 +46,19 @@ test('a folder that cannot be written is named', async () => {
   const file = join(await atVersionOne('file'), 'below-a-file')
   await expect(Database.open(file)).rejects.toThrow(/cannot be written.*SWITCH_AGENTS_HOME/)
 })
+
+test('a flush that is under way at closing succeeds', async () => {
+  const database = await Database.open(await atVersionOne('flushing'), STEPS)
+  const flushed = database.flush()
+  database.close()
+  await expect(flushed).resolves.toBeUndefined()
+})
+
+test('a file that cannot grow is explained, though SQLite has rolled back by itself', async () => {
+  const database = await Database.open(await atVersionOne('full'), STEPS)
+  database.exec('PRAGMA max_page_count = 3')
+  const fill = () => database.run('INSERT INTO t (a) VALUES (?)', 'x'.repeat(50_000))
+  expect(() => database.transaction(fill)).toThrow('the disk is full')
+  expect(database.transaction(() => database.all('SELECT a FROM t'))).toEqual([{ a: 1 }])
+  database.close()
+})

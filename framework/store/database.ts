@@ -1,11 +1,12 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type Libsql from 'libsql'
-import { messageOf, SwitchAgentsError, stopped } from '../errors.ts'
+import { hasCode, messageOf, SwitchAgentsError, stopped } from '../errors.ts'
+import type { Sqlite, SqliteStatement, SqlValue } from './driver.ts'
 import { Flusher } from './flusher.ts'
 import { MIGRATIONS } from './migrations.ts'
+import { openSqlite } from './sqlite.ts'
 
-export type SqlValue = string | number | null
+export type { SqlValue }
 
 /** The agent's own file cannot be used. The runtime stops, since it can no longer keep its promises. */
 export class StorageError extends SwitchAgentsError {
@@ -14,9 +15,9 @@ export class StorageError extends SwitchAgentsError {
 
 export const IN_MEMORY = ':memory:'
 
-/** One SQLite file. This is the only module that knows the driver. */
+/** One SQLite file of the framework's, whose failures are explained. */
 export class Database {
-  readonly #statements = new Map<string, Libsql.Statement>()
+  readonly #statements = new Map<string, SqliteStatement>()
   #depth = 0
   #isFlushing = true
   #isClosed = false
@@ -24,16 +25,15 @@ export class Database {
   #flusher: Flusher | undefined
 
   private constructor(
-    private readonly driver: Libsql.Database,
+    private readonly driver: Sqlite,
     readonly file: string,
   ) {}
 
   /** Opens a file as it is, creating it readable by its owner alone. */
   static async connect(file: string, busyTimeout = 5_000): Promise<Database> {
-    const { default: Driver } = await import('libsql')
     try {
       if (file !== IN_MEMORY) createPrivately(file)
-      const database = new Database(new Driver(file), file)
+      const database = new Database(await openSqlite(file), file)
       database.exec(`PRAGMA busy_timeout = ${busyTimeout}`)
       return database
     } catch (error) {
@@ -73,11 +73,11 @@ export class Database {
   }
 
   get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
-    return this.#guard(() => this.#prepare(sql).get(values) as Row | undefined)
+    return this.#guard(() => this.#prepare(sql).get<Row>(values))
   }
 
   all<Row>(sql: string, ...values: SqlValue[]): Row[] {
-    return this.#guard(() => this.#prepare(sql).all(values) as Row[])
+    return this.#guard(() => this.#prepare(sql).all<Row>(values))
   }
 
   /**
@@ -94,7 +94,7 @@ export class Database {
       this.#step('COMMIT')
       return result
     } catch (error) {
-      if (this.driver.inTransaction) this.exec('ROLLBACK')
+      this.#rollBack()
       throw error
     } finally {
       this.#depth--
@@ -106,14 +106,17 @@ export class Database {
     if (this.file === IN_MEMORY || this.#isClosed) return
     // Commits go to the log file, on which SQLite holds no lock that a second descriptor could drop.
     this.#flusher ??= new Flusher(`${this.file}-wal`)
-    await this.#flusher.flush().catch((error) => Promise.reject(explain(error, this.file)))
+    await this.#flusher.flush().catch((error) => {
+      // Closing meanwhile has flushed the log into the file, and removed it.
+      if (!(this.#isClosed && hasCode(error, 'ENOENT'))) throw explain(error, this.file)
+    })
   }
 
   close(): void {
     if (this.#isClosed) return
     void this.#flusher?.close()
     try {
-      // The driver really closes only at garbage collection, which would leave the newest writes in the log file.
+      // libsql really closes only at garbage collection, which would leave the newest writes in the log file.
       if (this.#isCurrent) this.driver.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)')
     } catch {
       // They are safe there, and the next open reads them.
@@ -124,7 +127,16 @@ export class Database {
   }
 
   #step(sql: string, values: SqlValue[] = []): number {
-    return this.#guard(() => this.#prepare(sql).run(values).changes)
+    return this.#guard(() => this.#prepare(sql).run(values))
+  }
+
+  #rollBack(): void {
+    try {
+      this.exec('ROLLBACK')
+    } catch (error) {
+      // After some failures, such as a full disk, SQLite has rolled back by itself.
+      if (!messageOf(error).includes('no transaction is active')) throw error
+    }
   }
 
   #flushCommits(flush: boolean): void {
@@ -132,7 +144,7 @@ export class Database {
     this.#isFlushing = flush
   }
 
-  #prepare(sql: string): Libsql.Statement {
+  #prepare(sql: string): SqliteStatement {
     let statement = this.#statements.get(sql)
     if (!statement) {
       statement = this.driver.prepare(sql)
@@ -146,8 +158,6 @@ export class Database {
     try {
       return work()
     } catch (error) {
-      // The driver does not reset a statement that failed.
-      this.#statements.clear()
       throw explain(error, this.file)
     }
   }
@@ -186,7 +196,7 @@ const CAUSES: [pattern: RegExp, code: string, reason: string, fix: string][] = [
 ]
 
 function explain(error: unknown, file: string): unknown {
-  if (error instanceof StorageError) return error
+  if (error instanceof SwitchAgentsError) return error
   const said = `${(error as { code?: string }).code} ${messageOf(error)}`
   const cause = CAUSES.find(([pattern]) => pattern.test(said))
   return cause ? new StorageError(cause[1], `${file} ${cause[2]}.`, cause[3], { cause: error }) : error

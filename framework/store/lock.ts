@@ -9,7 +9,8 @@ export async function lockAgent(file: string, agent: string): Promise<() => void
   // `status` takes the lock for an instant to see whether it is free.
   const lock = await Database.connect(file, 50)
   try {
-    lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
+    // No journal file. Newer Nodes ignore OFF.
+    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE')
   } catch (error) {
     lock.close()
     if (!hasCode(error, 'storage_busy')) throw error

@@ -44,7 +44,7 @@ export class StoredValues implements Store {
   }
 }
 
-/** A key can be a user's text, and the driver takes neither NUL nor a lone surrogate. */
+/** A key can be a user's text, and the drivers keep neither NUL nor a lone surrogate. */
 const encodeKey = (key: string): string => JSON.stringify(String(key)).slice(1, -1)
 
 /** A store that holds its writes back until `commit`, and reads its own. */

@@ -7,6 +7,7 @@ export default defineConfig({
   format: 'esm',
   target: 'node20',
   removeNodeProtocol: false,
+  external: ['libsql'],
   clean: true,
   silent: true,
 })

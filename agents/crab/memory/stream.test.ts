@@ -1,6 +1,6 @@
 import { readdirSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
-import Database from 'libsql'
+import { openSqlite } from 'switch-agents'
 import { expect, test } from 'vitest'
 import { seededRandom } from '../../../sim/random.ts'
 import { scratch } from '../test-support/fixtures.ts'
@@ -51,7 +51,7 @@ test('memory is append-only, and a torn embedding is made again', async () => {
   await again.useEmbeddings('model', 2)
   expect(texts(again.unembedded(9))).toEqual(['ab\ufffd', 'recent'])
   again.close()
-  const database = new Database(join(den, 'memory.db'))
+  const database = await openSqlite(join(den, 'memory.db'))
   for (const sql of ['DELETE FROM memories', "UPDATE memories SET text = ''"]) {
     expect(() => database.exec(sql)).toThrow('append-only')
   }

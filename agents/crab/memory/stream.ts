@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
-import type Libsql from 'libsql'
-import { messageOf, SwitchAgentsError } from 'switch-agents'
+import { ConfigError, messageOf, openSqlite, type Sqlite, SwitchAgentsError } from 'switch-agents'
 import type { Memory } from '../views.ts'
 import { Vectors } from './vectors.ts'
 
@@ -39,7 +38,7 @@ export class MemoryStream {
   #vectors: Vectors | undefined
 
   private constructor(
-    private readonly database: Libsql.Database,
+    private readonly database: Sqlite,
     private readonly den: string,
   ) {
     const column = (name: string): number[] =>
@@ -49,16 +48,22 @@ export class MemoryStream {
   }
 
   static async open(den: string): Promise<MemoryStream> {
-    const { default: Database } = await import('libsql')
     const file = join(den, 'memory.db')
+    let database: Sqlite | undefined
     try {
-      const database = new Database(file)
+      database = await openSqlite(file)
+      if (!database.prepare("SELECT 1 WHERE sqlite_compileoption_used('ENABLE_FTS5')").get()) {
+        const reason = `The crab's memory needs full-text search, which the SQLite of Node ${process.versions.node} lacks.`
+        throw new ConfigError('crab_memory', reason, 'Use Node 22.16 or a later 22, or Node 24 or later.')
+      }
       const { user_version: version } = database.prepare('PRAGMA user_version').get() as { user_version: number }
       if (version > 1) throw new Error('it is from a newer version')
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL')
       if (version === 0) database.exec(SCHEMA)
       return new MemoryStream(database, den)
     } catch (error) {
+      database?.close()
+      if (error instanceof ConfigError) throw error
       const fix = 'Upgrade switch-agents, or restore the file from a backup. It has not been changed.'
       throw new SwitchAgentsError('crab_memory', `${file} cannot be opened: ${messageOf(error)}.`, fix)
     }
@@ -78,7 +83,7 @@ export class MemoryStream {
 
   add({ at, kind, text, importance, depth = 0, sources = [], key }: NewMemory): void {
     if (key && this.has(key)) return
-    // The driver takes neither NUL nor a lone surrogate.
+    // The drivers keep neither NUL nor a lone surrogate.
     const clean = Buffer.from(text).toString().replaceAll('\0', '')
     const row = [this.size + 1, at, kind, clean, importance, depth, JSON.stringify(sources), key ?? null]
     this.database.prepare('INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?, ?, ?)').run(row)
@@ -166,6 +171,6 @@ export class MemoryStream {
   }
 
   #value<T>(sql: string, ...values: string[]): T {
-    return (this.database.prepare(sql).raw().get(values) as [T])[0]
+    return Object.values(this.database.prepare(sql).get(values) as object)[0]
   }
 }

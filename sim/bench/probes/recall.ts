@@ -4,9 +4,9 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as delay } from 'node:timers/promises'
-import Database from 'libsql'
 import { MemoryStream } from '../../../agents/crab/memory/stream.ts'
 import { unit } from '../../../agents/crab/memory/vectors.ts'
+import { openSqlite } from '../../../framework/store/sqlite.ts'
 import { seededRandom } from '../../random.ts'
 import { type Figures, megabytes, percentile, probe } from '../harness.ts'
 
@@ -57,7 +57,7 @@ async function prepare(den: string, size: number, { topic, shared, isLevel }: Sh
   const memory = await MemoryStream.open(den)
   const vectors = await memory.useEmbeddings('synthetic', DIMENSIONS)
   // One transaction, where the crab flushes each memory.
-  const database = new Database(join(den, 'memory.db'))
+  const database = await openSqlite(join(den, 'memory.db'))
   database.exec('BEGIN')
   const insert = database.prepare("INSERT INTO memories VALUES (?, ?, 'thought', ?, ?, 0, '[]', NULL)")
   for (let id = 1; id <= size; id++) {
