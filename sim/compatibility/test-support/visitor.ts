@@ -15,7 +15,7 @@ memory.add({ at: 1e12, kind: 'thought', text: `zebras ${word}`, importance: 5 })
 process.emitWarning("the user's own", 'ExperimentalWarning')
 console.log(
   JSON.stringify({
-    driver: process.report.getReport().sharedObjects.some((file) => /libsql/.test(file)) ? 'libsql' : 'node:sqlite',
+    driver: process.report.getReport().sharedObjects.some((file) => /@libsql/.test(file)) ? 'libsql' : 'node:sqlite',
     stored: store.entries(),
     found: memory.search('zebra', 9).map(({ text }) => text),
     integrity: database.get('PRAGMA integrity_check'),
