@@ -41,6 +41,8 @@ export { type DailyHours, dailyHours, isWithinHours, localTime, timeZone } from 
 export type { Logger, LogMethod } from './base/log.ts'
 export { definePlugin } from './plugin/define.ts'
 export { defusePings } from './send/pings.ts'
+export type { SqlValue } from './store/driver.ts'
+export { openSqlite, type Sqlite, type SqliteStatement } from './store/sqlite.ts'
 export type { Store } from './store/store.ts'
 export type { DocumentInfo, Participant, RoomDetails } from './switch/client.ts'
 export type { Transport } from './switch/detect.ts'
