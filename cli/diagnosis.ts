@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { hasCode, SwitchAgentsError } from '../framework/base/errors.ts'
-import { openSqlite } from '../framework/store/sqlite.ts'
+import { openSqlite } from '../framework/store/drivers/sqlite.ts'
 import { SWITCH_BOT } from '../framework/switch/messages/senders.ts'
 import { checkRegistrationToken } from '../framework/switch/register.ts'
 import { Access } from '../rooms/bootstrap/access.ts'

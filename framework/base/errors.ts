@@ -39,6 +39,7 @@ export type ConfigErrorCode =
   | 'empty_protocol'
   | 'no_key'
   | 'plugin_not_found'
+  | 'storage_driver'
   | 'too_late'
   | 'unknown_agent'
   | 'unknown_room'

@@ -1,12 +1,10 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { hasCode, messageOf, SwitchAgentsError, stopped } from '../base/errors.ts'
-import type { Sqlite, SqliteStatement, SqlValue } from './driver.ts'
+import type { Sqlite, SqliteStatement, SqlValue } from './drivers/driver.ts'
+import { openSqlite } from './drivers/sqlite.ts'
 import { Flusher } from './flusher.ts'
 import { MIGRATIONS } from './migrations.ts'
-import { openSqlite } from './sqlite.ts'
-
-export type { SqlValue }
 
 /** The agent's own file cannot be used. The runtime stops, since it can no longer keep its promises. */
 export class StorageError extends SwitchAgentsError {

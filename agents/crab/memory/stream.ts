@@ -51,11 +51,7 @@ export class MemoryStream {
     const file = join(den, 'memory.db')
     let database: Sqlite | undefined
     try {
-      database = await openSqlite(file)
-      if (!database.prepare("SELECT 1 WHERE sqlite_compileoption_used('ENABLE_FTS5')").get()) {
-        const reason = `The crab's memory needs full-text search, which the SQLite of Node ${process.versions.node} lacks.`
-        throw new ConfigError('crab_memory', reason, 'Use Node 22.16 or a later 22, or Node 24 or later.')
-      }
+      database = await openSqlite(file, { fullText: true })
       const { user_version: version } = database.prepare('PRAGMA user_version').get() as { user_version: number }
       if (version > 1) throw new Error('it is from a newer version')
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL')

@@ -6,7 +6,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as delay } from 'node:timers/promises'
 import { MemoryStream } from '../../../agents/crab/memory/stream.ts'
 import { unit } from '../../../agents/crab/memory/vectors.ts'
-import { openSqlite } from '../../../framework/store/sqlite.ts'
+import { openSqlite } from '../../../framework/store/drivers/sqlite.ts'
 import { seededRandom } from '../../random.ts'
 import { type Figures, megabytes, percentile, probe } from '../harness.ts'
 

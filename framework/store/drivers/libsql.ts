@@ -1,5 +1,5 @@
 import type Libsql from 'libsql'
-import { ConfigError, hasCode, messageOf } from '../base/errors.ts'
+import { ConfigError, hasCode, messageOf } from '../../base/errors.ts'
 import type { Driver, SqliteStatement, SqlValue } from './driver.ts'
 
 /** The driver for Node 20. It really closes a file only at garbage collection. */
