@@ -14,12 +14,13 @@ export class Machine {
     this.#onKill = resolve
   })
 
-  constructor(standIn: StandIn) {
+  /** `skew` says how far its wall clock is ahead of the server's. */
+  constructor(standIn: StandIn, skew = (): number => 0) {
     const { clock } = standIn
     const link = inProcessNetwork(standIn)
     this.link = link
     this.clock = {
-      now: () => clock.now(),
+      now: () => clock.now() + skew(),
       monotonic: () => clock.monotonic(),
       after: (ms, callback) => clock.after(ms, () => this.isAlive && callback()),
     }

@@ -3,6 +3,7 @@ import { Records } from '../../framework/agent/records.ts'
 import type { Surroundings } from '../../framework/agent/surroundings.ts'
 import type { AgentOptions } from '../../framework/api/options.ts'
 import type { Random } from '../../framework/base/clock.ts'
+import { type Duration, milliseconds } from '../../framework/base/duration.ts'
 import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import type { Database } from '../../framework/store/database.ts'
 import { StoredValues } from '../../framework/store/store.ts'
@@ -39,6 +40,8 @@ export interface TestAgent {
   /** Cuts its network without a word to either side, until `reconnect`. */
   disconnect(): void
   reconnect(): void
+  /** Steps its own wall clock, such as by `'10m'` or `'-30d'`. Steps add up and outlast restarts. Timers are not moved. */
+  stepClock(by: Duration): void
   /** Ends it as SIGKILL would. */
   crash(): void
   stop(): Promise<void>
@@ -63,6 +66,7 @@ export class AgentUnderTest implements TestAgent {
   failure: unknown
   process: AgentProcess | undefined
   #machine: Machine | undefined
+  #skew = 0
   #serve: Parameters<NonNullable<Surroundings['serve']>>[1] | undefined
 
   constructor(
@@ -109,6 +113,11 @@ export class AgentUnderTest implements TestAgent {
     this.#machine?.link.restore()
   }
 
+  stepClock(by: Duration): void {
+    if (typeof by === 'number') this.#skew += Math.sign(by) * milliseconds(Math.abs(by))
+    else this.#skew += by.startsWith('-') ? -milliseconds(by.slice(1)) : milliseconds(by)
+  }
+
   crash(): void {
     this.#machine?.kill()
     this.process = undefined
@@ -128,7 +137,7 @@ export class AgentUnderTest implements TestAgent {
 
   /** Starts a process without moving time. `ready` also resolves if it crashes first. */
   async launch(): Promise<{ ready: Promise<unknown> }> {
-    const machine = new Machine(this.habitat.standIn)
+    const machine = new Machine(this.habitat.standIn, () => this.#skew)
     const process = new AgentProcess(
       { ...this.options, log: recordingLogger(this.logs) },
       {
