@@ -9,7 +9,7 @@ export interface LeaseOptions {
   role?: { room: string; name: string; watch?: boolean }
   /** Lower goes first. Each whole step above 0 delays a claim on a free lease a little. Asked afresh for each claim. */
   rank?: () => number
-  /** How long a holder has to answer a challenge: 6s. Every member must use the same value. */
+  /** How long a holder has to answer a challenge: 6s. Members that differ are warned, and wait for the longer. */
   ttl?: Duration
 }
 

@@ -4,7 +4,7 @@ import { messageOf } from '../base/errors.ts'
 import { Listeners } from '../base/listeners.ts'
 import { StoredValues } from '../store/store.ts'
 import type { Host } from './host.ts'
-import { groupOf, readRoster } from './roster.ts'
+import { faultOf, groupOf, readRoster } from './roster.ts'
 
 const SHORTEST_PAUSE = 5_000
 const LONGEST_PAUSE = 1_800_000
@@ -15,6 +15,8 @@ export class Group {
   readonly changes: Listeners
   readonly #alarm: Alarm
   #pause = LONGEST_PAUSE
+  #listed: readonly string[] = []
+  #fault: string | undefined
   #asked = 0
   #answered = 0
 
@@ -33,6 +35,11 @@ export class Group {
     return this.members.includes(agent)
   }
 
+  /** Whether the roster named the agent, in any group, when it was last read. */
+  isListed(agent: string): boolean {
+    return this.#listed.includes(agent)
+  }
+
   /** Reads the roster soon, and often for a while: bootstrap may not have published it yet. */
   doubt(): void {
     this.#pause = 0
@@ -45,7 +52,15 @@ export class Group {
     const { instructions, agents } = await host.client.roomDetails(await host.rooms.idOf(room))
     if (turn < this.#answered) return
     this.#answered = turn
-    const members = groupOf(host.name, readRoster(instructions).groups, agents)
+    const { groups } = readRoster(instructions)
+    const members = groupOf(host.name, groups, agents)
+    this.#listed = groups.flat()
+    const fault = faultOf(host.name, groups)
+    if (fault && fault !== this.#fault) {
+      host.log.warn({ room }, fault)
+      this.doubt()
+    }
+    this.#fault = fault
     if (members.join() === this.members.join()) return
     this.members = members
     new StoredValues(host.database, 'groups').set(room, members)

@@ -15,7 +15,9 @@ export class Memberships {
   readonly #ledgers = new Map<string, Running<unknown>>()
 
   constructor(
-    private readonly host: Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal'>,
+    private readonly host: Host<
+      'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'watchdog'
+    >,
   ) {}
 
   /** An agent is one member of a lease however many times it asks for it: two would drop each other's claims. */

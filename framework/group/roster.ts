@@ -28,6 +28,18 @@ export function groupOf(self: string, groups: string[][], roomAgents: string[]):
   return [...new Set(names)].sort()
 }
 
+/** What about the roster can split `self` from agents that take it for one of their own. */
+export function faultOf(self: string, groups: string[][]): string | undefined {
+  if (groups.length === 0) return undefined
+  const own = groupOf(self, groups, [])
+  if (!groups.flat().includes(self)) {
+    return "The room's roster does not name this agent, so it shares no lease or ledger with those that it names. Add it to a group in the manifest and run bootstrap."
+  }
+  const shared = own.find((agent) => groupOf(agent, groups, []).join() !== own.join())
+  if (!shared) return undefined
+  return `The room's roster has overlapping groups, so ${shared} and this agent count different members, and a lease can have two holders. Put each agent in one group.`
+}
+
 function parseGroups(json: string): string[][] | undefined {
   try {
     return Groups.parse(JSON.parse(json))

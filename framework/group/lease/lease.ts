@@ -11,10 +11,13 @@ import { Member } from './member.ts'
 import type { LeasePort, OpenClaims } from './port.ts'
 import { RoleFollower } from './role.ts'
 
-type LeaseHost = Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal'>
+type LeaseHost = Host<
+  'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'watchdog'
+>
 
 const DEFAULT_TTL = 6_000
 const SHORTEST_TTL = 100
+const WARN_EVERY = 86_400_000
 
 /** The agent's part in the lease `name` of the group's room. */
 export function createLease(host: LeaseHost, group: Group, name: string, options: LeaseOptions = {}): Running<Lease> {
@@ -59,8 +62,14 @@ export function createLease(host: LeaseHost, group: Group, name: string, options
   host.rooms.onGap(room, () => member.prompt())
   host.connection.changes.add((online) => {
     if (!online) return member.lostTouch()
+    member.setbacks.excuse()
     member.prompt()
     follower?.recheck()
+  })
+  group.changes.add(() => member.prompt())
+  host.watchdog.watch(() => {
+    const cause = host.connection.online ? member.stall : undefined
+    return cause ? [{ kind: 'lease', name, cause }] : []
   })
   let running: Promise<void> | undefined
   host.connection.whenOnline(host.signal).then(
@@ -107,6 +116,7 @@ function portOf(
   const key = JSON.stringify([room, name])
   const timeout = Math.max(ttl, DEFAULT_TTL)
   let lastWarning: string | undefined
+  const warnedAt = new Map<string, number>()
   return {
     self: host.name,
     clock,
@@ -116,6 +126,7 @@ function portOf(
     },
     read: async (limit) => client.history(await host.rooms.idOf(room), { limit, timeout: timeout + 10 * limit }),
     isMember: (agent) => group.has(agent),
+    isListed: (agent) => group.isListed(agent),
     refreshMembers: () => group.refresh(),
     loadClaims: () => stored.get<OpenClaims>(key) ?? {},
     saveClaims: (claims) => stored.set(key, claims),
@@ -137,6 +148,11 @@ function portOf(
       const isRoutine = (error instanceof SwitchError && error.transient) || message === lastWarning
       if (!isRoutine) lastWarning = message
       log[isRoutine ? 'debug' : 'warn'](message)
+    },
+    warn(message) {
+      if (clock.monotonic() - (warnedAt.get(message) ?? Number.NEGATIVE_INFINITY) < WARN_EVERY) return
+      warnedAt.set(message, clock.monotonic())
+      log.warn(message)
     },
   }
 }

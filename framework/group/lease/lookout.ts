@@ -37,6 +37,10 @@ export class Lookout {
     return this.#hasLostRole(claim) ? undefined : claim.sender
   }
 
+  get standsAside(): boolean {
+    return this.#observer.view.standsAside
+  }
+
   /** Makes the next `look` read the room. */
   prompt(): void {
     this.#prompted = true
@@ -82,6 +86,7 @@ export class Lookout {
 
   claimDueAt(): number {
     const { view } = this.#observer
+    if (view.standsAside) return Number.POSITIVE_INFINITY
     return claimDueAt({
       view,
       ttl: this.ttl,

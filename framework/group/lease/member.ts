@@ -1,13 +1,15 @@
 import type { Grant } from '../../api/lease.ts'
 import { Alarm } from '../../base/alarm.ts'
 import { age, backoff } from '../../base/clock.ts'
-import { SwitchAgentsError } from '../../base/errors.ts'
+import { messageOf, SwitchAgentsError } from '../../base/errors.ts'
 import { type RoleMode, rankDelay } from './challenge.ts'
 import { type Arena, contest, defend, type Tenure } from './contest.ts'
 import { Lookout } from './lookout.ts'
+import { STANDS_ASIDE } from './misfits.ts'
 import { OwnClaims } from './own-claims.ts'
 import type { LeasePort } from './port.ts'
 import { SAFETY_RULES, type SafetyRules, VALID_SHARE } from './rules.ts'
+import { Setbacks } from './setbacks.ts'
 
 export interface MemberOptions {
   lease: string
@@ -28,6 +30,7 @@ export class Member {
   readonly #arena: Arena
   readonly #lookout: Lookout
   readonly #claims: OwnClaims
+  readonly setbacks: Setbacks
   readonly #waiters = new Set<Waiter>()
   #tenure: Tenure | undefined
   #spell: { grant: Grant; controller: AbortController; cancelTimer(): void } | undefined
@@ -47,6 +50,7 @@ export class Member {
     const { lease, ttl, mode } = options
     this.#lookout = new Lookout(port, lease, ttl, mode !== 'none')
     this.#claims = new OwnClaims(port, lease)
+    this.setbacks = new Setbacks(port, ttl)
     const watch = mode === 'watch' || undefined
     this.#arena = { port, lease, ttl, watch, rules, alarm: new Alarm(port.clock), read: () => this.#read() }
   }
@@ -60,6 +64,12 @@ export class Member {
     return this.held ? this.port.self : this.#lookout.holder
   }
 
+  /** Why the lease has been wanted here for too long with nobody holding it. */
+  get stall(): string | undefined {
+    if (this.#waiters.size === 0 || this.holder) return undefined
+    return this.#lookout.standsAside ? STANDS_ASIDE : this.setbacks.stall
+  }
+
   /** Runs until `stop`. */
   async run(): Promise<void> {
     const { port } = this
@@ -71,6 +81,7 @@ export class Member {
         failures = 0
       } catch (error) {
         port.failed(error)
+        this.setbacks.blame(messageOf(error))
         this.#lookout.lostTouch()
         pause = backoff(failures++, port.random, this.held ? this.options.ttl / 6 : undefined)
       }
@@ -114,6 +125,7 @@ export class Member {
           reject(error)
         },
       }
+      if (this.#waiters.size === 0) this.setbacks.excuse()
       this.#waiters.add(waiter)
       signal?.addEventListener('abort', abort)
       this.prompt()
@@ -150,7 +162,7 @@ export class Member {
   }
 
   async #watch(): Promise<number> {
-    const { clock, random } = this.port
+    const { clock } = this.port
     const { ttl } = this.options
     const pause = await this.#lookout.look(this.#waiters.size > 0)
     const now = clock.monotonic()
@@ -166,11 +178,14 @@ export class Member {
 
     const id = this.#claims.create()
     try {
-      this.#tenure = await contest(this.#arena, id, rank, () => this.#waiters.size > 0)
+      const outcome = await contest(this.#arena, id, rank, () => this.#waiters.size > 0)
+      if (typeof outcome === 'object') this.#tenure = outcome
+      if (typeof outcome === 'object' || outcome === 'refused') this.setbacks.clear()
+      else if (outcome !== 'withdrawn') this.setbacks.add(outcome)
     } finally {
       if (!this.#tenure) {
         this.#claims.abandon(id)
-        this.#notBefore = clock.monotonic() + (random() * ttl) / 12
+        this.#notBefore = clock.monotonic() + this.setbacks.pause()
         await this.#claims.flush()
       }
     }
@@ -266,6 +281,7 @@ export class Member {
 
   #announce(): void {
     const { holder } = this
+    if (holder) this.setbacks.excuse()
     if (holder === this.#shown) return
     this.#shown = holder
     this.options.changed()

@@ -14,6 +14,8 @@ function watch() {
     clock,
     read: async (limit: number) => room.read(Math.min(limit, server.reach)),
     isMember: (name: string) => members.includes(name),
+    isListed: (name: string) => members.includes(name),
+    warn() {},
     async refreshMembers() {
       members = server.roster
     },

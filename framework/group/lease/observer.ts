@@ -1,6 +1,7 @@
 import { type Stamp, stamp } from '../../base/clock.ts'
 import type { HistoryPage } from '../../switch/messages/history.ts'
-import { parseLeaseLine } from './lines.ts'
+import { isAbsurd, parseLeaseLine } from './lines.ts'
+import { Misfits } from './misfits.ts'
 import type { LeasePort } from './port.ts'
 import { type SeenLine, View } from './view.ts'
 
@@ -33,12 +34,15 @@ export class Observer {
   view = new View()
   #known: ReadonlySet<string> = new Set()
   #outsiders: SeenLine[] = []
+  readonly #misfits: Misfits
 
   constructor(
     private readonly port: LeasePort,
     private readonly lease: string,
     private readonly ttl: number,
-  ) {}
+  ) {
+    this.#misfits = new Misfits(port, ttl)
+  }
 
   /** Brings the view up to date, and resolves to when the request was sent. */
   async read(): Promise<Stamp> {
@@ -52,7 +56,7 @@ export class Observer {
       // A newcomer's claim must be answered, so nobody is taken for an outsider on an older roster than their line.
       if (lines.some(({ sender }) => !this.port.isMember(sender))) await this.port.refreshMembers()
       if (!unbroken) {
-        this.view = new View(this.view.highestFence)
+        this.view = new View(this.view.highestFence, this.view.longestTtl)
         this.#outsiders = []
       }
       this.#absorb(lines)
@@ -80,11 +84,18 @@ export class Observer {
   #absorb(lines: SeenLine[]): void {
     const now = this.port.clock.monotonic()
     const outsiders: SeenLine[] = []
-    this.view.prune(now - 10 * this.ttl)
+    this.view.prune(now - 10 * Math.max(this.ttl, this.view.longestTtl))
     for (const seen of [...this.#outsiders, ...lines]) {
-      if (this.port.isMember(seen.sender)) this.view.add(seen, now)
+      if (this.port.isMember(seen.sender)) this.#add(seen, now)
       else outsiders.push(seen)
     }
     this.#outsiders = outsiders.slice(-OUTSIDERS_LINES_KEPT)
+    this.#misfits.review(this.view, outsiders)
+  }
+
+  #add(seen: SeenLine, now: number): void {
+    this.view.add(seen, now)
+    if (!('fence' in seen.line && isAbsurd(seen.line.fence, seen.at))) return
+    this.port.warn(`${seen.sender} posted a fence far ahead of the server's clock, which is refused. Upgrade it.`)
   }
 }

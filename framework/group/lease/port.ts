@@ -16,7 +16,9 @@ export interface LeasePort {
   /** The room's newest messages. */
   read(limit: number): Promise<HistoryPage>
   isMember(agent: string): boolean
-  /** Makes `isMember` at least as new as this call. */
+  /** Whether the roster names the agent, in any group. */
+  isListed(agent: string): boolean
+  /** Makes `isMember` and `isListed` at least as new as this call. */
   refreshMembers(): Promise<void>
   loadClaims(): OpenClaims
   saveClaims(claims: OpenClaims): void
@@ -24,4 +26,6 @@ export interface LeasePort {
   roleHolders(): Promise<string[] | undefined>
   /** Reports a failure that the member gets over by itself. */
   failed(error: unknown): void
+  /** Tells the operator of something to put right. It may be called again with the same words. */
+  warn(message: string): void
 }

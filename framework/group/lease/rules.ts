@@ -20,6 +20,11 @@ function latest(times: number[]): number {
   return times.reduce((a, b) => Math.max(a, b), Number.NEGATIVE_INFINITY)
 }
 
+/** How long a claim may go on holding unheard. Of one that does not say, the longest that any has stated is assumed. */
+function ttlOf({ view, ttl }: Standing, claim?: Claim): number {
+  return Math.max(ttl, claim?.ttl ?? view.longestTtl)
+}
+
 /** The rules that keep a second holder out. The simulation removes each in turn, to show that it would notice. */
 export const SAFETY_RULES = {
   /** A holder has answered this claim. */
@@ -27,16 +32,21 @@ export const SAFETY_RULES = {
     return own.refused === true
   },
 
-  /** When every open rival, and any holder too far back to see, has had a full TTL to answer. */
-  rivalsSilentAt({ view, own, postedAt, ttl }: Standing): number {
-    const since = openRivals(view, own).map((rival) => Math.max(rival.firstSeen, postedAt))
-    return latest(view.grounded ? since : [...since, postedAt]) + ttl
+  /** When every open rival, and any holder too far back to see or not on the roster, has had its full TTL. */
+  rivalsSilentAt(standing: Standing): number {
+    const { view, own, postedAt, ttl } = standing
+    return latest([
+      ...openRivals(view, own).map((rival) => Math.max(rival.firstSeen, postedAt) + ttlOf(standing, rival)),
+      ...(view.grounded ? [] : [postedAt + ttlOf(standing)]),
+      // An agent outside the group is not trusted to say for how long the members must wait.
+      ...(view.hasUnlistedRival ? [postedAt + ttl] : []),
+    ])
   },
 
   /** When every claim that another's `won` closed must have stopped holding, though it may not know. */
-  oustedGoneAt({ view, ttl }: Standing): number {
-    const ousted = [...view.claims.values()].filter((claim) => !claim.dropped)
-    return latest(ousted.flatMap((claim) => claim.oustedAt ?? [])) + ttl
+  oustedGoneAt(standing: Standing): number {
+    const undropped = [...standing.view.claims.values()].filter((claim) => !claim.dropped)
+    return latest(undropped.map((claim) => (claim.oustedAt ?? Number.NEGATIVE_INFINITY) + ttlOf(standing, claim)))
   },
 
   /** Whether the read after this member's `won` lets it hold: nobody else won meanwhile. */

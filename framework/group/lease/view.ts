@@ -1,4 +1,4 @@
-import { claimKey, type End, type LeaseLine } from './lines.ts'
+import { claimKey, type End, isAbsurd, type LeaseLine } from './lines.ts'
 
 /** What one member knows of one claim. Times are on that member's monotonic clock. */
 export interface Claim {
@@ -10,6 +10,8 @@ export interface Claim {
   sender?: string
   /** Set once the `claim` line itself is seen. `inReach` says that everything after it has been read. */
   line?: { rank: number; at: number; inReach: boolean }
+  /** Its sender's TTL, if its lines state one. */
+  ttl?: number
   /** Set once it has won. */
   fence?: number
   watch?: boolean
@@ -46,23 +48,40 @@ export class View {
   refusals = 0
   /** Whether the stretch reaches back far enough to rule out a holder that it does not show. */
   grounded = false
+  /** The server's time for the newest `won`. */
+  lastWinAt = 0
+  /** This agent is not on the roster, and agents that are use the lease. */
+  standsAside = false
+  /** An agent that is not on the roster may hold, until it sees a member's claim. */
+  hasUnlistedRival = false
 
-  constructor(public highestFence = 0) {}
+  constructor(
+    public highestFence = 0,
+    public longestTtl = 0,
+  ) {}
 
   add({ line, sender, at, inWindow }: SeenLine, now: number): void {
     const claim = this.#claim(claimKey(sender, line.id), now)
     claim.sender = sender
+    if (line.type !== 'drop' && line.ttl) {
+      claim.ttl = line.ttl
+      this.longestTtl = Math.max(this.longestTtl, line.ttl)
+    }
     if (line.type === 'claim') {
       claim.line = { rank: line.rank, at, inReach: inWindow || claim.line?.inReach === true }
     } else if (line.type === 'drop') {
       claim.dropped = true
       claim.end = line.end
     } else {
-      claim.fence = line.fence
+      // The rest of such a line counts: a member of the first release that built on an absurd fence does hold.
+      claim.fence = isAbsurd(line.fence, at) ? (claim.fence ?? at) : line.fence
       claim.watch = line.watch
       claim.aliveAt ??= now
-      if (line.type === 'won') claim.wonAt ??= now
-      this.highestFence = Math.max(this.highestFence, line.fence)
+      if (line.type === 'won') {
+        claim.wonAt ??= now
+        this.lastWinAt = Math.max(this.lastWinAt, at)
+      }
+      this.highestFence = Math.max(this.highestFence, claim.fence)
       if (line.type === 'won') for (const key of line.over) this.#claim(key, now).oustedAt ??= now
       else for (const key of line.against) this.#refuse(this.#claim(key, now), claim, now)
     }

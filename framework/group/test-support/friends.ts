@@ -72,8 +72,8 @@ export function friends<T>(dialect: Dialect, setup: (agent: Agent) => T, seed = 
     warnings,
     start,
     client,
-    publish: (group: string[]) =>
-      clock.run(client('eve').call('update_room', { room_id: room, instructions: withRoster('', [group]) })),
+    publish: (...groups: string[][]) =>
+      clock.run(client('eve').call('update_room', { room_id: room, instructions: withRoster('', groups) })),
     count: (text: string) => standIn.messages('ledger').filter(({ body }) => body.includes(text)).length,
     /** Pushes everything so far out of the reach of a 0.9 server's history. */
     bury() {

@@ -55,3 +55,18 @@ export async function runUnseenHolder(rules?: SafetyRules): Promise<Outcome> {
   await world.clock.advance(60_000)
   return referee.outcome
 }
+
+/** A holder with a TTL of a minute is cut off, and a member with the usual one asks for the lease. */
+export async function runLongerTtl(rules?: SafetyRules): Promise<Outcome> {
+  const world = new LeaseWorld(1, 'none', rules)
+  const patient = new Player(world, 'patient', () => 0)
+  const hasty = new Player(world, 'hasty', () => 0)
+  const referee = new Referee(world, [patient, hasty])
+  patient.ttl = 60_000
+  ask(patient, referee)
+  await world.clock.advance(70_000)
+  patient.cutOffUntil = Number.POSITIVE_INFINITY
+  ask(hasty, referee)
+  await world.clock.advance(70_000)
+  return referee.outcome
+}

@@ -15,4 +15,11 @@ export const MUTANTS = {
       return SAFETY_RULES.rivalsSilentAt(standing)
     },
   },
+  "no wait for a rival's longer ttl": {
+    ...SAFETY_RULES,
+    rivalsSilentAt(standing) {
+      for (const claim of standing.view.claims.values()) claim.ttl = standing.ttl
+      return SAFETY_RULES.rivalsSilentAt(standing)
+    },
+  },
 } satisfies Record<string, SafetyRules>

@@ -12,6 +12,9 @@ export class Player {
   member: Member | undefined
   disk: OpenClaims = {}
   cutOffUntil = 0
+  ttl = TTL
+  /** Lets a test put another release's member here. */
+  Member = Member
   /** The most messages that a read gives. */
   reach = Number.POSITIVE_INFINITY
   /** Lets a directed test hold a post back: the delay before it lands, or undefined to leave it to the weather. */
@@ -31,8 +34,8 @@ export class Player {
 
   start(): Member {
     const { world, name, laptop } = this
-    const options = { lease: 'soul', ttl: TTL, mode: world.mode, rank: this.rank, changed: () => this.#showRole() }
-    const member = new Member(this.#port(), options, world.rules)
+    const options = { lease: 'soul', ttl: this.ttl, mode: world.mode, rank: this.rank, changed: () => this.#showRole() }
+    const member = new this.Member(this.#port(), options, world.rules)
     this.member = member
     const prompt = laptop.inProcess(() => member.prompt())
     world.streams.set(name, () => {
@@ -76,6 +79,8 @@ export class Player {
       },
       read: (limit) => this.#call(() => world.room.read(shorten(Math.min(limit, this.reach)))),
       isMember: (agent) => agent !== 'outsider',
+      isListed: (agent) => agent !== 'outsider' || world.isOutsiderListed,
+      warn() {},
       refreshMembers: () => this.#call(() => undefined),
       loadClaims: () => ({ ...this.disk }),
       saveClaims: (claims) => {

@@ -4,7 +4,7 @@ import { formatLeaseLine } from '../../../framework/group/lease/lines.ts'
 import type { Member } from '../../../framework/group/lease/member.ts'
 import type { SafetyRules } from '../../../framework/group/lease/rules.ts'
 import { Player } from './player.ts'
-import { CALM, LeaseWorld, type Weather } from './world.ts'
+import { CALM, LeaseWorld, TTL, type Weather } from './world.ts'
 
 const STORM = 90_000
 export const RECOVERY = 45_000
@@ -38,14 +38,24 @@ export class Referee {
   }
 }
 
+/** Sets the members up before they start. */
+export type Cast = (players: Player[], world: LeaseWorld) => void
+
+/** In one run of four, some members have a shorter TTL. */
+const mixTtls: Cast = (players, world) => {
+  if (!world.chance(0.25)) return
+  for (const player of players.slice(1)) player.ttl = world.pick([2_000, 4_000, TTL])
+}
+
 /** One SIMULATION: 2 to 5 members fight for a lease through 90 s of faults. The seed decides everything. */
-export async function runLease(seed: number, rules?: SafetyRules): Promise<Outcome> {
+export async function runLease(seed: number, rules?: SafetyRules, cast: Cast = mixTtls): Promise<Outcome> {
   const world = new LeaseWorld(seed, seed % 4 === 0 ? 'none' : 'take', rules)
   const { clock } = world
   const players = Array.from(
     { length: Math.floor(world.between(2, 6)) },
     (_, index) => new Player(world, `member-${index}`, () => Math.floor(world.between(0, 2))),
   )
+  cast(players, world)
   const referee = new Referee(world, players)
   const start = (player: Player): void => void play(world, player, player.start(), referee)
   world.weather = pickWeather(world)
@@ -116,4 +126,8 @@ function chatter(world: LeaseWorld): void {
     return id ? [`${sender.name}/${id}`] : []
   })
   world.land('outsider', formatLeaseLine({ type: 'won', lease: 'soul', id: 'forged', over, fence: 2 ** 50 }))
+  if (!world.chance(0.3)) return
+  // What a member with a weak guard repeats of a user's text, and what one that believed it goes on to post.
+  const absurd = formatLeaseLine({ type: 'won', lease: 'soul', id: `absurd-${room.entries.length}`, over, fence: 1e16 })
+  world.land('member-0', world.chance(0.5) ? absurd.replace(' ', '  ') : absurd)
 }

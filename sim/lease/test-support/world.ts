@@ -27,6 +27,8 @@ export class LeaseWorld {
   readonly role = new Map<string, number>()
   /** Called for each post that lands. */
   readonly streams = new Map<string, () => void>()
+  /** Whether the agent that forges lines is in another group, or on no roster. */
+  readonly isOutsiderListed: boolean
   weather = CALM
   /** When the last fault so far ends. */
   faultsEnd = 0
@@ -38,6 +40,7 @@ export class LeaseWorld {
   ) {
     this.random = seededRandom(seed)
     this.room = new SimulatedRoom(this.clock, this.random, this.chance(0.5))
+    this.isOutsiderListed = this.chance(0.75)
   }
 
   chance(odds: number): boolean {
