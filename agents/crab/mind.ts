@@ -6,7 +6,7 @@ import { Recollection } from './memory/recollection.ts'
 import { type Answer, type ChatMessage, ModelError, type Part } from './model.ts'
 import * as prompts from './prompts.ts'
 import { homeRoom, speak } from './talk.ts'
-import { callTool, declare, type Turn, toolsFor } from './tools.ts'
+import { callTool, declare, type ToolRound, toolsFor } from './tools.ts'
 import type { FileInfo } from './views.ts'
 
 export const PLAN_FILE = 'projects.md'
@@ -48,7 +48,7 @@ export class Mind {
   }
 
   async #answer(key: string, heard: Heard): Promise<void> {
-    const turn: Turn = { to: heard }
+    const turn: ToolRound = { to: heard }
     try {
       const text = await this.#think(prompts.hearing(heard), turn, heard.text).catch((error) =>
         this.#excuse(error, turn),
@@ -68,8 +68,8 @@ export class Mind {
     feed.show('reading', 'shelf')
     const { key, text, image } = await this.#open(file.path)
     if (!memory.has(key)) {
-      const to = agent.store.get<Turn['to']>(`origin:${file.path}`) ?? { room: homeRoom(this.crab)?.name }
-      const turn: Turn = { to }
+      const to = agent.store.get<ToolRound['to']>(`origin:${file.path}`) ?? { room: homeRoom(this.crab)?.name }
+      const turn: ToolRound = { to }
       agent.store.set('material', `The file ${file.path}`)
       const study = (text: string, image?: string): Promise<string> =>
         this.#think(prompts.studying(file.path, text), turn, text, image)
@@ -104,7 +104,7 @@ export class Mind {
   }
 
   /** What the server refuses once it will refuse again, and that must not hold up everything behind it. */
-  #excuse(error: unknown, turn: Turn): string {
+  #excuse(error: unknown, turn: ToolRound): string {
     if (!(error instanceof ModelError && error.isRefusal)) throw error
     this.crab.feed.add('notice', 'The model refused a request.', error.message)
     if (!turn.hasSpoken) speak(this.crab, 'My model refused to think about that. My page says why.', turn.to)
@@ -113,7 +113,7 @@ export class Mind {
   }
 
   /** Thinks and uses tools until the model has no more to do, and gives its last words. */
-  async #think(nudge: string, turn: Turn, topic?: string, image?: string): Promise<string> {
+  async #think(nudge: string, turn: ToolRound, topic?: string, image?: string): Promise<string> {
     const { agent, allowance, feed, folder, identity, memory, model } = this.crab
     const lately = memory.latest(4).reverse()
     const about = topic ?? lately.at(-1)?.text ?? nudge

@@ -9,7 +9,7 @@ import { type Activity, SPOTS, type Spot } from './views.ts'
 const EXCERPT = 8_000
 
 /** What happened in one cycle. */
-export interface Turn {
+export interface ToolRound {
   /** Where an answer goes. */
   to?: Pick<Heard, 'room' | 'thread'>
   hasSpoken?: boolean
@@ -34,7 +34,7 @@ function tool<Shape extends z.ZodRawShape>(
 
 export type Tools = Record<string, Tool>
 
-export function toolsFor(crab: Crab, turn: Turn): Tools {
+export function toolsFor(crab: Crab, turn: ToolRound): Tools {
   const { agent, config, drops, feed, folder, shell } = crab
   const { signal } = agent
   const text = z.string().min(1)

@@ -10,7 +10,7 @@ import { listenForMute } from './mute.ts'
 import { Presence } from './presence.ts'
 import { Records } from './records.ts'
 import { publishPresence, publishProfile, publishStopped } from './self.ts'
-import { Stream } from './stream.ts'
+import { PageFeed } from './page-feed.ts'
 import { suggestionsFor } from './suggestions.ts'
 import { SECOND } from './time.ts'
 import { ARRIVING_FOR } from './views.ts'
@@ -38,7 +38,7 @@ export class Keeper {
   readonly presence: Presence
   readonly lodging: Lodging
   readonly errands: Errands
-  readonly stream = new Stream(this)
+  readonly stream = new PageFeed(this)
   readonly voice: Voice
   #isStepQueued = false
   #cancelTimer = (): void => {}

@@ -4,7 +4,7 @@ import { defaultHost, type KeeperConfig } from './config.ts'
 import type { Prefix } from './ids.ts'
 import { Hermit, type Line, type LineOf } from './lines.ts'
 import type { Candidate } from './machine.ts'
-import { type Book, emptyBook, file } from './story/book.ts'
+import { type FiledLines, emptyBook, file } from './story/book.ts'
 import { liveFavors } from './story/favors.ts'
 import { type Story, storyOf } from './story/story.ts'
 import { HOUR, MINUTE } from './time.ts'
@@ -16,8 +16,8 @@ export type Data<Type extends Line['type']> = z.input<(typeof Hermit)[Type]['sch
 
 /** The group's ledger, and what it says as of now. */
 export class Records {
-  readonly ledger: Ledger<typeof Hermit, Book>
-  #told: { book: Book; length: number; members: string; story: Story } | undefined
+  readonly ledger: Ledger<typeof Hermit, FiledLines>
+  #told: { book: FiledLines; length: number; members: string; story: Story } | undefined
   #skew = 0
   #beatAt = -Infinity
 

@@ -1,15 +1,15 @@
 import type { Line, LineOf } from '../lines.ts'
 
 /** The ledger's fold. It only files lines away; `storyOf` says what they mean. */
-export interface Book {
+export interface FiledLines {
   lines: Line[]
   /** By author. Kept apart, so that presence never has the story worked out again. */
   heartbeats: Map<string, LineOf<'HOST_HEARTBEAT'>>
 }
 
-export const emptyBook = (): Book => ({ lines: [], heartbeats: new Map() })
+export const emptyBook = (): FiledLines => ({ lines: [], heartbeats: new Map() })
 
-export function file(book: Book, line: Line): void {
+export function file(book: FiledLines, line: Line): void {
   if (line.type === 'HOST_HEARTBEAT') book.heartbeats.set(line.author, line)
   else if (line.type !== 'SHELL_PIECE_ADDED') book.lines.push(line)
 }

@@ -15,7 +15,7 @@ interface Shown {
 }
 
 /** Pushes each change to the pages that are listening. With none, it does no work. */
-export class Stream {
+export class PageFeed {
   readonly #clients = new Set<(event: StreamEvent) => void>()
   #shown: Shown | undefined
 
