@@ -1,4 +1,8 @@
 export { z } from 'zod'
+export { type Amounts, type DailyBudget, type DailyBudgetOptions, dailyBudget } from './base/budget.ts'
+export { type DeadlineOptions, withDeadline } from './base/deadline.ts'
+export { isInside } from './base/files.ts'
+export { Folder, type FolderEntry } from './base/folder.ts'
 export { backoff, type Clock, type Random, sleep } from './clock.ts'
 export { type Duration, duration } from './duration.ts'
 export { ConfigError, messageOf, SwitchAgentsError } from './errors.ts'

@@ -1,3 +1,4 @@
+import { sleep } from '../clock.ts'
 import { milliseconds } from '../duration.ts'
 import { ConfigError, messageOf } from '../errors.ts'
 import { groupIn, whenOnline } from '../ledger/group.ts'
@@ -8,13 +9,20 @@ import { parseLeaseLine } from './lines.ts'
 import { Member } from './member.ts'
 import type { LeasePort, OpenClaims } from './port.ts'
 import { RoleFollower } from './role.ts'
-import type { Lease, LeaseOptions } from './types.ts'
+import type { Grant, Lease, LeaseOptions } from './types.ts'
 
 const DEFAULT_TTL = 6_000
 const SHORTEST_TTL = 100
+const RETRY_WORK_AFTER = 5_000
 
 /** The agent's part in the lease `name` of `room`. Call it once for each: two would drop each other's claims. */
-export function createLease(services: Services, room: string, name: string, options: LeaseOptions = {}): Lease {
+export function createLease(
+  services: Services,
+  room: string,
+  name: string,
+  options: LeaseOptions = {},
+  stopping = services.signal,
+): Lease {
   const { role, rank } = options
   const ttl = milliseconds(options.ttl ?? DEFAULT_TTL)
   if (ttl < SHORTEST_TTL) {
@@ -69,6 +77,22 @@ export function createLease(services: Services, room: string, name: string, opti
     if (running && services.online) await Promise.allSettled([leaving, running, follower?.settle()])
   })
 
+  /** Rejects only when the agent stops. */
+  async function serve(work: (grant: Grant) => unknown): Promise<void> {
+    while (!stopping.aborted) {
+      const grant = await member.acquire(stopping)
+      const { signal } = grant
+      try {
+        await work(grant)
+        if (!signal.aborted) await new Promise((ended) => signal.addEventListener('abort', ended))
+      } catch (error) {
+        if (signal.aborted || stopping.aborted) continue
+        services.log.warn({ lease: name }, `will try the lease's work again: ${messageOf(error)}`)
+        await sleep(services.clock, RETRY_WORK_AFTER, stopping)
+      }
+    }
+  }
+
   return {
     get held() {
       return member.held
@@ -80,6 +104,7 @@ export function createLease(services: Services, room: string, name: string, opti
       return follower?.instructions
     },
     acquire: ({ signal } = {}) => member.acquire(signal),
+    whileHeld: (work) => void serve(work).catch(() => {}),
     onChange: (listener) => changes.add(listener),
   }
 }

@@ -38,6 +38,11 @@ export interface Lease {
    * stops. `signal` ends the wait, not the grant. While the lease is held here, it resolves to the current grant.
    */
   acquire(options?: { signal?: AbortSignal }): Promise<Grant>
+  /**
+   * Contends until the agent stops, and calls `work` each time this agent comes to hold the lease. The lease is kept
+   * after `work` returns. If it throws, that is logged and it runs again 5 s later.
+   */
+  whileHeld(work: (grant: Grant) => unknown): void
   /** Calls back when `held`, `holder` or `instructions` changes. Returns a function that stops the calls. */
   onChange(listener: () => void): () => void
 }

@@ -154,4 +154,6 @@ export interface Agent {
   /** Runs after the handlers have drained, while posts can still be sent. */
   onStop(callback: () => unknown): void
   onConnection(listener: (online: boolean) => unknown): void
+  /** Resolves at once if the agent is online, else when it next is. Rejects if `signal` aborts or the agent stops. */
+  whenOnline(options?: { signal?: AbortSignal }): Promise<void>
 }

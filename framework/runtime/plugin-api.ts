@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { unlessAborted } from '../clock.ts'
 import { milliseconds } from '../duration.ts'
 import { ConfigError } from '../errors.ts'
 import { createLease } from '../lease/lease.ts'
@@ -70,7 +71,7 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
     let name = `${plugin}/${settings.name ?? label}`
     while (when && !settings.name && runtime.scheduler.has(name)) name += '+'
     addRoute(`schedule ${name}`, handler, settings, lease && (() => lease.held))
-    if (lease && !contended.has(lease)) lifecycle.plugins.onStart.push(() => void contend(lease, lifecycle.stopping))
+    if (lease && !contended.has(lease)) lifecycle.plugins.onStart.push(() => lease.whileHeld(() => {}))
     if (lease) contended.add(lease)
     return runtime.scheduler.define(name, { missed, lease, when: when as Exclude<When, { at: unknown }> })
   }
@@ -115,7 +116,9 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
     rooms: () => runtime.directory.all.map(({ id }) => runtime.room(id)),
     role: services.role,
     lease: (room, name, leaseOptions) =>
-      lifecycle.lease(`${room} ${name}`, () => Run.outside(() => createLease(services, room, name, leaseOptions))),
+      lifecycle.lease(`${room} ${name}`, () =>
+        Run.outside(() => createLease(services, room, name, leaseOptions, lifecycle.stopping)),
+      ),
     ledger(room, protocol, ledgerOptions) {
       lifecycle.checkInSetup('A ledger')
       return createLedger(services, room, protocol, ledgerOptions)
@@ -131,6 +134,7 @@ export function createPluginApi(runtime: Runtime, lifecycle: Lifecycle, services
     },
     onStop: (callback) => void lifecycle.plugins.onStop.push(callback),
     onConnection: services.onConnection,
+    whenOnline: ({ signal } = {}) => unlessAborted(core.connection.whenOnline(lifecycle.stopping), signal),
   }
 }
 
@@ -141,14 +145,5 @@ function toTest(filter: Filter): (ctx: MessageContext) => object | boolean {
     filter.lastIndex = 0
     const match = filter.exec(ctx.request)
     return match !== null && { match }
-  }
-}
-
-/** Holds a lease whenever it can be had, until the agent stops. */
-async function contend(lease: Lease, stopping: AbortSignal): Promise<void> {
-  while (!stopping.aborted) {
-    const grant = await lease.acquire({ signal: stopping }).catch(() => undefined)
-    if (!grant) return
-    if (!grant.signal.aborted) await new Promise((lost) => grant.signal.addEventListener('abort', lost))
   }
 }
