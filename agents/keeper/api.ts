@@ -2,12 +2,13 @@ import { type Web, z } from 'switch-agents'
 import { version } from '../../package.json'
 import { OVERRIDES, type Refusal, type Routes } from './api-types.ts'
 import { Refused } from './errands.ts'
-import type { Keeper } from './keeper.ts'
+import type { PageFeed } from './page-feed.ts'
+import type { Needs } from './parts.ts'
 import { favorAt } from './story/favors.ts'
 import { journeyOf } from './story/journey.ts'
 import { metricsOf } from './story/metrics.ts'
 import { suggestionsFor } from './suggestions.ts'
-import { groupOf, statusOf } from './views.ts'
+import { groupOf, type StatusSources, statusOf } from './views.ts'
 
 interface Call {
   id: string
@@ -29,14 +30,14 @@ function bodyReader(text: string): Call['body'] {
   }
 }
 
-function whyNotInvited({ agent, lodging, records }: Keeper): string | undefined {
+function whyNotInvited({ agent, lodging, records }: Needs<'agent' | 'lodging' | 'records'>): string | undefined {
   if (lodging.holding) return 'already holding'
   if (!agent.online) return 'Switch is offline'
   if (lodging.bedtime) return 'it is bedtime'
   return lodging.holder && `Hermit is with ${records.story.hostOf(lodging.holder)}`
 }
 
-function handlersFor(keeper: Keeper): Handlers {
+function handlersFor(keeper: StatusSources): Handlers {
   const { records, errands, lodging, presence } = keeper
   return {
     'GET /v1/health': () => ({ ok: true, version }),
@@ -78,7 +79,7 @@ function handlersFor(keeper: Keeper): Handlers {
   }
 }
 
-export function serveApi(web: Web, keeper: Keeper): void {
+export function serveApi(web: Web, keeper: StatusSources & { stream: PageFeed }): void {
   const handlers = handlersFor(keeper)
   const routes = Object.entries({ ...handlers, 'GET /v1/group/status': handlers['GET /v1/group'] })
   for (const [route, handler] of routes) {

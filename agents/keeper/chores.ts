@@ -1,14 +1,19 @@
 // Nudge and overlap. Their history is in the ledger and the store, so a restart forgets neither it nor the limits.
 import { localTime } from 'switch-agents'
-import type { Keeper } from './keeper.ts'
 import { nudgeDue } from './nudge.ts'
 import { type Diary, overlapDue, record, routineOf } from './overlap.ts'
+import type { Needs } from './parts.ts'
 import { suggestionsFor } from './suggestions.ts'
 import { DAY, iso, MINUTE } from './time.ts'
 
 export const CHORES_EVERY = 5 * MINUTE
 
-async function keepDiary({ agent, config, records, presence }: Keeper): Promise<void> {
+async function keepDiary({
+  agent,
+  config,
+  records,
+  presence,
+}: Needs<'agent' | 'config' | 'records' | 'presence'>): Promise<void> {
   const now = records.now()
   const shared = records.story.friends.find((friend) => friend.agent === agent.name)?.routine
   if (!config.overlap) {
@@ -24,7 +29,9 @@ async function keepDiary({ agent, config, records, presence }: Keeper): Promise<
   await records.write('HOST_ROUTINE', { slots })
 }
 
-export async function doChores(keeper: Keeper): Promise<void> {
+export async function doChores(
+  keeper: Needs<'agent' | 'config' | 'records' | 'presence' | 'lodging' | 'cue'>,
+): Promise<void> {
   const { config, records, lodging } = keeper
   await keepDiary(keeper)
   const stay = lodging.holding

@@ -1,10 +1,9 @@
 import { newId } from 'switch-agents'
 import type { Happening, StreamEvent } from './api-types.ts'
-import type { Keeper } from './keeper.ts'
 import { newsOf } from './story/news.ts'
 import type { Story } from './story/story.ts'
 import { iso } from './time.ts'
-import { groupOf, statusOf } from './views.ts'
+import { groupOf, type StatusSources, statusOf } from './views.ts'
 
 interface Shown {
   story: Story
@@ -19,7 +18,7 @@ export class PageFeed {
   readonly #clients = new Set<(event: StreamEvent) => void>()
   #shown: Shown | undefined
 
-  constructor(private readonly keeper: Keeper) {}
+  constructor(private readonly keeper: StatusSources) {}
 
   subscribe(send: (event: StreamEvent) => void): () => void {
     this.#clients.add(send)

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { State } from './api-types.ts'
 import { defaultHost } from './config.ts'
-import type { Keeper } from './keeper.ts'
+import type { Needs } from './parts.ts'
 import { type Data, heartbeatEvery } from './records.ts'
 import { ofType } from './story/book.ts'
 import { iso } from './time.ts'
@@ -10,7 +10,12 @@ import { iso } from './time.ts'
 /** States that pass in a moment are not worth a line. */
 const STEADY: Partial<Record<State, State>> = { CLAIMING: 'AWAKE_WAITING' }
 
-export async function publishProfile({ agent, config, records, voice }: Keeper): Promise<void> {
+export async function publishProfile({
+  agent,
+  config,
+  records,
+  voice,
+}: Needs<'agent' | 'config' | 'records' | 'voice'>): Promise<void> {
   const host = config.host ?? defaultHost(agent.name)
   const profile: Data<'HOST_PROFILE'> = {
     host_id: host,
@@ -28,7 +33,12 @@ export async function publishProfile({ agent, config, records, voice }: Keeper):
     await records.write('HOST_PROFILE', profile)
 }
 
-export async function publishPresence({ agent, records, lodging, presence }: Keeper): Promise<void> {
+export async function publishPresence({
+  agent,
+  records,
+  lodging,
+  presence,
+}: Needs<'agent' | 'records' | 'lodging' | 'presence'>): Promise<void> {
   const { state, available } = lodging.decision()
   if (state === 'DEPARTING' || (lodging.stay && !lodging.holding)) return
   const beat = { state: STEADY[state] ?? state, present: presence.present, available }
@@ -40,5 +50,5 @@ export async function publishPresence({ agent, records, lodging, presence }: Kee
   await records.write('HOST_HEARTBEAT', { ...beat, held_at: heldAt ? iso(heldAt) : null })
 }
 
-export const publishStopped = ({ records }: Keeper): Promise<void> =>
+export const publishStopped = ({ records }: Needs<'records'>): Promise<void> =>
   records.write('HOST_HEARTBEAT', { state: null, present: false, available: false, held_at: null })

@@ -1,7 +1,9 @@
 import type { Group, GroupHost, Mood, State, Status } from './api-types.ts'
-import type { Keeper } from './keeper.ts'
+import type { Needs } from './parts.ts'
 import type { Friend } from './story/friends.ts'
 import { iso, SECOND } from './time.ts'
+
+export type StatusSources = Needs<'agent' | 'records' | 'lodging' | 'presence' | 'errands' | 'voice' | 'source'>
 
 export const ARRIVING_FOR = 10 * SECOND
 
@@ -11,7 +13,7 @@ export function moodOf(state: State, present: boolean, stayed: number): Mood {
   return state === 'BEDTIME_LOCK' || (state === 'ASLEEP' && !present) ? 'sleeping' : 'waiting'
 }
 
-export function statusOf({ agent, records, lodging, presence, errands, voice, source }: Keeper): Status {
+export function statusOf({ agent, records, lodging, presence, errands, voice, source }: StatusSources): Status {
   const { story, host } = records
   const { holding, holder } = lodging
   const { state } = lodging.decision()
@@ -39,7 +41,7 @@ export function statusOf({ agent, records, lodging, presence, errands, voice, so
   }
 }
 
-export function groupOf(keeper: Keeper, status = statusOf(keeper)): Group {
+export function groupOf(keeper: StatusSources, status = statusOf(keeper)): Group {
   const { agent, records } = keeper
 
   function row({ agent: name, host, profile, timezone }: Friend): GroupHost {

@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { join, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
+import { isInside } from 'switch-agents'
 
 const MOST = 20
 /** The keeper puts the stage directions in these. */
@@ -12,8 +13,8 @@ export const windowPath = (folder: string): string => resolve(folder.replace(/^~
 function isFileInside(root: string, entry: Dirent): boolean {
   if (!entry.isSymbolicLink()) return entry.isFile()
   try {
-    const target = realpathSync(join(root, entry.name))
-    return target.startsWith(root + sep) && statSync(target).isFile()
+    const path = join(root, entry.name)
+    return isInside(root, path) && statSync(path).isFile()
   } catch {
     return false
   }

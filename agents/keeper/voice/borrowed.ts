@@ -1,9 +1,8 @@
 import { type Program, runTurn } from 'switch-agents/brain'
 import type { Provider } from '../api-types.ts'
-import type { Keeper } from '../keeper.ts'
 import { HOUR } from '../time.ts'
 import type { Cue, Voice } from './cues.ts'
-import { maySpeak, say } from './den.ts'
+import { maySpeak, type Speaker, say } from './den.ts'
 import { prepareWindow } from './directions.ts'
 import { memoryOf } from './memory.ts'
 import { instructionsOf, promptOf, shorten } from './prompt.ts'
@@ -34,7 +33,7 @@ export class BorrowedVoice implements Voice {
   #turnTimes: number[] = []
 
   constructor(
-    private readonly keeper: Keeper,
+    private readonly keeper: Speaker,
     private readonly program: Program,
   ) {
     this.provider = BRAINS[program].provider

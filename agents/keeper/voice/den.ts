@@ -1,10 +1,12 @@
 // Every word that a keeper says as Hermit passes through here.
-import type { Keeper } from '../keeper.ts'
+import type { Needs } from '../parts.ts'
 import type { Cue } from './cues.ts'
 import { plainLine } from './plain.ts'
 
+export type Speaker = Needs<'agent' | 'config' | 'records' | 'lodging'>
+
 /** Only the holder speaks, never while muted, and once it is bedtime or Hermit is leaving only to say goodbye. */
-export function maySpeak({ records, lodging }: Keeper, cue: Cue): boolean {
+export function maySpeak({ records, lodging }: Needs<'records' | 'lodging'>, cue: Cue): boolean {
   const stay = lodging.holding
   return stay !== undefined && !records.story.muted && (cue.kind === 'depart' || !(lodging.bedtime || stay.leaving))
 }
@@ -13,11 +15,11 @@ export function maySpeak({ records, lodging }: Keeper, cue: Cue): boolean {
 const tame = (text: string): string =>
   text.replace(/\s+/g, ' ').trim().replaceAll('@', '@\u200b').replace(/^!/, '\u200b!')
 
-export const nameOf = ({ records }: Keeper, host: string): string =>
+export const nameOf = ({ records }: Needs<'records'>, host: string): string =>
   records.story.friends.find((friend) => friend.host === host)?.profile.display_name ?? host
 
 /** Posts `words`, or the built-in line, if Hermit may speak at this very moment. */
-export async function say(keeper: Keeper, cue: Cue, signal: AbortSignal, words?: string): Promise<void> {
+export async function say(keeper: Speaker, cue: Cue, signal: AbortSignal, words?: string): Promise<void> {
   if (signal.aborted || !maySpeak(keeper, cue)) return
   const text = words ?? plainLine(cue, keeper.records.host, (host) => nameOf(keeper, host))
   const thread = cue.kind === 'question' ? cue.thread : undefined

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Keeper } from '../keeper.ts'
+import type { Needs } from '../parts.ts'
 import { DIRECTIONS, windowPath } from '../window.ts'
 
 /** The first line vouches for the rest, so a file that the user has written or changed is told from the keeper's. */
@@ -25,7 +25,7 @@ export function writeDirections(folder: string, directions: string): void {
 }
 
 /** Makes the window folder, copies the ledger room's instructions into it, and gives its path. */
-export async function prepareWindow({ agent, config }: Keeper): Promise<string> {
+export async function prepareWindow({ agent, config }: Needs<'agent' | 'config'>): Promise<string> {
   const { instructions } = await agent.room(config.ledger).details()
   const folder = windowPath(config.windowDir)
   mkdirSync(folder, { recursive: true })

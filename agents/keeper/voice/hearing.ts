@@ -1,7 +1,7 @@
 import type { MessageContext } from 'switch-agents'
 import { LONGEST_TEXT, objectionTo } from '../filter.ts'
-import type { Keeper } from '../keeper.ts'
 import { muteRequest } from '../mute.ts'
+import type { Needs } from '../parts.ts'
 import { MINUTE } from '../time.ts'
 
 /** A keeper that catches up does not answer what was asked while it was away. */
@@ -16,7 +16,7 @@ const ROLE = /@soul(?![\w.-]*\w)/i
 const clip = (text: string, length: number): string => text.slice(0, length).replace(/[\ud800-\udbff]$/, '')
 
 /** The holder remembers what is said to Hermit in the den, and has it answered. */
-export function listenForQuestions(keeper: Keeper): void {
+export function listenForQuestions(keeper: Needs<'agent' | 'config' | 'records' | 'lodging' | 'cue'>): void {
   const { agent, config, records, lodging } = keeper
   let agentsAskedAt: number[] = []
   // With a brain in Switch Console, the role's mentions go to that brain, and the keeper only overhears them.

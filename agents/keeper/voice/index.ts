@@ -1,12 +1,12 @@
 import { detectPrograms, PROGRAMS } from 'switch-agents/brain'
-import type { Keeper } from '../keeper.ts'
+import type { Needs } from '../parts.ts'
 import { BorrowedVoice, BRAINS } from './borrowed.ts'
 import type { Voice } from './cues.ts'
 import { say } from './den.ts'
 import { listenForQuestions } from './hearing.ts'
 import { InstructedVoice } from './instructed.ts'
 
-export function createVoice(keeper: Keeper): Voice {
+export function createVoice(keeper: Needs<'agent' | 'config' | 'records' | 'lodging' | 'cue'>): Voice {
   const { brain, brainAgent } = keeper.config
   const program = brain === 'auto' ? detectPrograms()[0] : PROGRAMS.find((name) => BRAINS[name].provider === brain)
   listenForQuestions(keeper)

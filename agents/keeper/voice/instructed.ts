@@ -1,10 +1,9 @@
 import { messageOf, newId, SwitchAgentsError, sleep } from 'switch-agents'
 import type { Provider } from '../api-types.ts'
-import type { Keeper } from '../keeper.ts'
 import { SECOND } from '../time.ts'
 import { cueLine, type Direction, directionOf, type Staged } from './cue-lines.ts'
 import type { Cue, Voice } from './cues.ts'
-import { maySpeak, say } from './den.ts'
+import { maySpeak, type Speaker, say } from './den.ts'
 import { prepareWindow } from './directions.ts'
 import { memoryOf } from './memory.ts'
 
@@ -30,7 +29,7 @@ export class InstructedVoice implements Voice {
   #timesHeard = 0
 
   constructor(
-    private readonly keeper: Keeper,
+    private readonly keeper: Speaker,
     private readonly brain: string,
     readonly provider: Provider,
   ) {
