@@ -1,7 +1,8 @@
 // The home folder holds what is private to one machine: keys, and each agent's SQLite file.
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
+import { writeAtomically } from '../framework/base/files.ts'
 import { ConfigError, hasCode, SwitchAgentsError } from '../framework/errors.ts'
 import { Server } from './manifest/schema.ts'
 import { readText } from './text.ts'
@@ -100,15 +101,7 @@ export class Home {
 /** Writes a file that only its owner can read. A crash leaves the old file or the new, never a part of one. */
 export function writePrivately(file: string, text: string): void {
   mkdirSync(dirname(file), { recursive: true })
-  const draft = `${file}.${process.pid}.tmp`
-  const descriptor = openSync(draft, 'w', 0o600)
-  try {
-    writeFileSync(descriptor, text)
-    fsyncSync(descriptor)
-  } finally {
-    closeSync(descriptor)
-  }
-  renameSync(draft, file)
+  writeAtomically(file, text, 0o600)
 }
 
 function readJson<T>(file: string, schema: z.ZodType<T>, fix: string): T | undefined {

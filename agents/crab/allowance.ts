@@ -1,4 +1,4 @@
-import { type Clock, isWithinHours, localTime, type Store } from 'switch-agents'
+import { type Clock, type DailyBudget, dailyBudget, isWithinHours, localTime, type Store } from 'switch-agents'
 import type { Config } from './config.ts'
 import type { Rest } from './views.ts'
 
@@ -7,21 +7,24 @@ export class Resting extends Error {}
 
 /** Whether the crab may call its model: the pause switch, quiet hours and the day's tokens. */
 export class Allowance {
+  readonly #budget: DailyBudget<'tokens'>
   #spentOn: string | undefined
 
   constructor(
     private readonly config: Pick<Config, 'dailyTokens' | 'quietHours' | 'timezone'>,
     private readonly store: Store,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    const limits = { tokens: config.dailyTokens || undefined }
+    this.#budget = dailyBudget({ store, clock }, 'spend', { timezone: config.timezone, limits })
+  }
 
   get local(): { day: string; time: string } {
     return localTime(this.clock.now(), this.config.timezone)
   }
 
   get tokens(): number {
-    const spend = this.store.get<{ day: string; tokens: number }>('spend')
-    return spend?.day === this.local.day ? spend.tokens : 0
+    return this.#budget.today.tokens ?? 0
   }
 
   get rest(): Rest | undefined {
@@ -32,15 +35,10 @@ export class Allowance {
 
   /** Charges the most that a call may cost before it is made, so a crash spends nothing unseen. */
   reserve(most: number): (actual: number) => void {
-    const { dailyTokens } = this.config
     const { day } = this.local
-    if (!this.rest && dailyTokens && this.tokens + most > dailyTokens) this.#spentOn = day
+    if (!this.rest && most > this.#budget.left('tokens')) this.#spentOn = day
     if (this.rest) throw new Resting(this.rest)
-    this.#add(most)
-    return (actual) => this.#add(this.local.day === day ? actual - most : actual)
-  }
-
-  #add(tokens: number): void {
-    this.store.set('spend', { day: this.local.day, tokens: this.tokens + tokens })
+    this.#budget.charge({ tokens: most })
+    return (actual) => this.#budget.charge({ tokens: this.local.day === day ? actual - most : actual })
   }
 }

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline/promises'
-import { type Agent, SwitchAgentsError, z } from 'switch-agents'
+import { type Agent, Folder, SwitchAgentsError, z } from 'switch-agents'
 import type { Config } from './config.ts'
 import { conceive } from './genome.ts'
 import type { Identity } from './views.ts'
@@ -25,8 +25,7 @@ export async function identityIn(den: string, agent: Agent, config: Config): Pro
     const isAsked = config.keys === undefined && process.stdin.isTTY && process.stdout.isTTY
     const { name = agent.name, keys = String(agent.random()) } = isAsked ? await interview(config.name) : config
     const identity = { ...conceive(name, keys), born: agent.clock.now() }
-    writeFileSync(`${file}.new`, JSON.stringify({ version: 1, ...identity }, null, 2), { mode: 0o600, flush: true })
-    renameSync(`${file}.new`, file)
+    new Folder(den).write('identity.json', JSON.stringify({ version: 1, ...identity }, null, 2), { mode: 0o600 })
     agent.log.info({ interests: identity.interests, temperament: identity.temperament }, `${name} has hatched`)
   }
   try {

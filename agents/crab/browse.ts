@@ -1,8 +1,6 @@
-import { SwitchAgentsError, z } from 'switch-agents'
+import { SwitchAgentsError, withDeadline, z } from 'switch-agents'
 import type { Config } from './config.ts'
-import { within } from './deadline.ts'
-import { clip, textOf } from './documents.ts'
-import { LARGEST_FILE } from './folder.ts'
+import { clip, LARGEST_FILE, textOf } from './documents.ts'
 import { bodyOf, type GetOptions, getPublic } from './net.ts'
 
 const TIME_LIMIT = 15_000
@@ -31,7 +29,7 @@ export function htmlToText(html: string): string {
 }
 
 export async function fetchPage(address: string, options: GetOptions): Promise<string> {
-  const { status, isHtml, bytes } = await within(TIME_LIMIT, options.signal, async (signal) => {
+  const { status, isHtml, bytes } = await withDeadline(TIME_LIMIT, { signal: options.signal }, async (signal) => {
     const { response } = await getPublic(address, { ...options, signal })
     const isHtml = /html/i.test(response.headers['content-type'] ?? '')
     return { status: response.statusCode, isHtml, bytes: await bodyOf(response, isHtml ? LARGEST_PAGE : LARGEST_FILE) }
@@ -43,7 +41,7 @@ export async function fetchPage(address: string, options: GetOptions): Promise<s
 type Search = NonNullable<Config['search']>
 
 export function searchWeb(search: Search, query: string, stop: AbortSignal): Promise<string> {
-  return within(TIME_LIMIT, stop, (signal) => askProvider(search, query, signal))
+  return withDeadline(TIME_LIMIT, { signal: stop }, (signal) => askProvider(search, query, signal))
 }
 
 async function askProvider(search: Search, query: string, signal: AbortSignal): Promise<string> {

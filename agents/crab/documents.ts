@@ -1,9 +1,10 @@
 import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
-import { messageOf, SwitchAgentsError } from 'switch-agents'
-import { within } from './deadline.ts'
+import { messageOf, SwitchAgentsError, withDeadline } from 'switch-agents'
 
+/** The most that a `Folder` reads. */
+export const LARGEST_FILE = 20_000_000
 const IMAGES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s }
 const PDF_TIME = 30_000
 
@@ -39,7 +40,7 @@ async function readPdf(bytes: Buffer, signal: AbortSignal): Promise<string> {
   const resourceLimits = { maxOldGenerationSizeMb: 512 }
   const worker = new Worker(PDF_READER, { eval: true, workerData, resourceLimits, env: {}, execArgv: [] })
   try {
-    const [text] = await within(PDF_TIME, signal, (signal) => once(worker, 'message', { signal }))
+    const [text] = await withDeadline(PDF_TIME, { signal }, (signal) => once(worker, 'message', { signal }))
     return text.trim() || 'This PDF has no text: it may be a scan.'
   } catch (error) {
     throw new SwitchAgentsError('crab_pdf', `The PDF cannot be read (${messageOf(error)}).`, 'Try another copy of it.')

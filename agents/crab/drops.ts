@@ -1,5 +1,4 @@
-import type { Store } from 'switch-agents'
-import type { Folder } from './folder.ts'
+import type { Folder, Store } from 'switch-agents'
 import type { FileInfo } from './views.ts'
 
 const UNWATCHED = /^(projects\.md$|logs\/)|\.(part|crdownload|tmp)$/

@@ -1,7 +1,6 @@
-import { messageOf, SwitchAgentsError, z } from 'switch-agents'
+import { messageOf, SwitchAgentsError, withDeadline, z } from 'switch-agents'
 import type { Allowance } from './allowance.ts'
 import type { Config } from './config.ts'
-import { within } from './deadline.ts'
 
 const TIME_LIMIT = 300_000
 const TOKENS_PER_IMAGE = 2_000
@@ -108,7 +107,7 @@ export class Model {
     const settle = this.allowance.reserve(mostIn + mostOut)
     const url = `${this.config.baseUrl.replace(/\/+$/, '')}/${path}`
     const headers = { 'content-type': 'application/json', ...(this.key && { authorization: `Bearer ${this.key}` }) }
-    const { response, text } = await within(TIME_LIMIT, this.signal, async (signal) => {
+    const { response, text } = await withDeadline(TIME_LIMIT, { signal: this.signal }, async (signal) => {
       const response = await fetch(url, {
         method: 'POST',
         headers,

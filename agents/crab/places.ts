@@ -1,18 +1,9 @@
 // The folder is the crab's own. The den, under the agent's home, holds what its commands must never reach.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { type Agent, ConfigError, z } from 'switch-agents'
+import { type Agent, ConfigError, isInside, z } from 'switch-agents'
 
 const Doorplate = z.object({
   version: z.literal(1),
@@ -24,13 +15,6 @@ const Doorplate = z.object({
   running: z.object({ pid: z.int().positive(), url: z.string() }).optional(),
 })
 export type Doorplate = z.infer<typeof Doorplate>
-
-const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path)
-
-export function contains(outer: string, inner: string): boolean {
-  const way = relative(real(outer), real(inner))
-  return way.split(sep)[0] !== '..' && !isAbsolute(way)
-}
 
 interface Places {
   den: string
@@ -52,20 +36,24 @@ export function makePlaces(agent: Agent, wanted = `${agent.name}-folder`): Place
     'your home folder': homedir(),
     'switch-agents itself': fileURLToPath(import.meta.url),
   }
-  for (const [what, path] of Object.entries(precious)) if (contains(folder, path)) refuse(`holds ${what}`)
+  for (const [what, path] of Object.entries(precious)) if (isInside(folder, path)) refuse(`holds ${what}`)
   mkdirSync(den, { recursive: true, mode: 0o700 })
   try {
     mkdirSync(folder, { recursive: true })
   } catch (error) {
     refuse(`cannot be made (${(error as NodeJS.ErrnoException).code})`)
   }
-  if (contains(home, folder)) refuse("is among the agents' keys")
+  if (isInside(home, folder)) refuse("is among the agents' keys")
   for (const other of doorplates(den)) {
-    const overlaps = contains(folder, other.folder) || contains(other.folder, folder)
+    const overlaps = isInside(folder, other.folder) || isInside(other.folder, folder)
     const plate = join(dirname(den), encodeURIComponent(other.agent), 'page.json')
     if (overlaps && other.agent !== agent.name) refuse(`overlaps that of ${other.agent}, as ${plate} records`)
   }
-  return { den, root: real(folder), close: () => void (agent.home ?? rmSync(home, { recursive: true, force: true })) }
+  return {
+    den,
+    root: realpathSync.native(folder),
+    close: () => void (agent.home ?? rmSync(home, { recursive: true, force: true })),
+  }
 }
 
 export function hangDoorplate(den: string, plate: Omit<Doorplate, 'version'>): void {

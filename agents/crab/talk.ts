@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto'
 import { type Attachment, type MessageContext, messageOf, type Room } from 'switch-agents'
 import { type Crab, flip, type Heard, statusOf, waiting } from './crab.ts'
-import { clip } from './documents.ts'
-import { LARGEST_FILE } from './folder.ts'
+import { clip, LARGEST_FILE } from './documents.ts'
 
 /** Messages from agents that are answered in a row, with no person between, within the hour. */
 const MOST_AGENT_TURNS = 3

@@ -1,7 +1,7 @@
-import { type Clock, type Store, SwitchAgentsError, z } from 'switch-agents'
+import { type Clock, type DailyBudget, dailyBudget, type Store, SwitchAgentsError, z } from 'switch-agents'
 import type { Usage } from 'switch-agents/brain'
 import type { Config } from './config.ts'
-import { HOUR, localDay } from './time.ts'
+import { HOUR } from './time.ts'
 
 /** `usd` is missing until a brain reports a cost. */
 const Amount = z.object({ tokens: z.number(), usd: z.number().optional() })
@@ -9,11 +9,7 @@ export const Spend = z.object({ today: Amount.extend({ turns: z.number() }), las
 export type Spend = z.output<typeof Spend>
 type Amount = z.output<typeof Amount>
 
-interface Book {
-  day: string
-  today: Spend['today']
-  recent: (Amount & { at: number })[]
-}
+type Charge = Amount & { at: number }
 
 export function sum(amounts: Amount[]): Amount {
   const costs = amounts.flatMap(({ usd }) => usd ?? [])
@@ -34,28 +30,39 @@ export function describeSpend({ today, lastHour }: { today: Amount; lastHour: Am
 
 /** What the day's turns have used. A turn counts from its start, so one that crashes the process is counted too. */
 export class Budget {
+  readonly #daily: DailyBudget<'usd' | 'tokens' | 'turns'>
+
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly config: Pick<Config, 'budget' | 'timezone'>,
-  ) {}
+  ) {
+    // Version 0.1 kept the day and the last hour in one value.
+    const old = store.get<{ day: string; today?: Spend['today']; recent: Charge[] }>('spend')
+    if (old?.today) {
+      store.set('recentSpend', old.recent)
+      store.set('spend', { day: old.day, ...old.today })
+    }
+    const { usd, tokens, turns } = config.budget
+    this.#daily = dailyBudget({ store, clock }, 'spend', { timezone: config.timezone, limits: { usd, tokens, turns } })
+  }
 
   get spend(): Spend {
-    const { today, recent } = this.#read()
-    return { today, lastHour: sum(recent) }
+    return { today: { tokens: 0, turns: 0, ...this.#daily.today }, lastHour: sum(this.#recent()) }
   }
 
   /** The limit that has been reached today, if any. */
   get reached(): string | undefined {
-    const { today } = this.#read()
-    const { usd, tokens, turns } = this.config.budget
-    if ((today.usd ?? 0) >= usd) return dollars(usd)
-    if (tokens !== undefined && today.tokens >= tokens) return describeAmount({ tokens })
-    return today.turns >= turns ? `${turns} turn${turns === 1 ? '' : 's'}` : undefined
+    const { usd, tokens = 0, turns } = this.config.budget
+    const unit = this.#daily.reached
+    return (
+      unit &&
+      { usd: dollars(usd), tokens: describeAmount({ tokens }), turns: `${turns} turn${turns === 1 ? '' : 's'}` }[unit]
+    )
   }
 
   get usdLeft(): number {
-    return this.config.budget.usd - (this.#read().today.usd ?? 0)
+    return this.#daily.left('usd')
   }
 
   refusal(): SwitchAgentsError | undefined {
@@ -68,24 +75,16 @@ export class Budget {
   beginTurn(): void {
     const refusal = this.refusal()
     if (refusal) throw refusal
-    const book = this.#read()
-    book.today.turns++
-    this.store.set('spend', book)
+    this.#daily.charge({ turns: 1 })
   }
 
   charge({ inputTokens, outputTokens, costUsd }: Usage): void {
     const amount = { tokens: inputTokens + outputTokens, usd: costUsd }
-    const book = this.#read()
-    Object.assign(book.today, sum([book.today, amount]))
-    book.recent.push({ ...amount, at: this.clock.now() })
-    this.store.set('spend', book)
+    this.#daily.charge(amount)
+    this.store.set('recentSpend', [...this.#recent(), { ...amount, at: this.clock.now() }])
   }
 
-  #read(): Book {
-    const now = this.clock.now()
-    const day = localDay(now, this.config.timezone)
-    const book = this.store.get<Book>('spend')
-    const recent = book?.recent.filter(({ at }) => now - at < HOUR) ?? []
-    return { day, today: book?.day === day ? book.today : { tokens: 0, turns: 0 }, recent }
+  #recent(): Charge[] {
+    return this.store.get<Charge[]>('recentSpend')?.filter(({ at }) => this.clock.now() - at < HOUR) ?? []
   }
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
-import { mkdir, realpath, stat, writeFile } from 'node:fs/promises'
-import { isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { realpathSync } from 'node:fs'
+import { join, relative, resolve } from 'node:path'
 import { type Attachment, messageOf, SwitchAgentsError } from 'switch-agents'
+import { roomFolder } from './home.ts'
 import { clip } from './text.ts'
 
 const LONGEST_EDGE = 1_800
@@ -34,13 +35,12 @@ export async function receive(
     const path = `inbox/${tag}-${attachment.name.replace(/[^\p{L}\p{N}._-]/gu, '_').slice(-60)}`
     try {
       const data = await attachment.download()
-      await mkdir(join(folder, 'inbox'), { recursive: true })
-      await writeFile(join(folder, path), data)
+      roomFolder(folder).write(path, data)
       if (IMAGE_TYPES.includes(attachment.type)) {
         const image = await shrink(data, attachment.type.replace('image/', ''), loadResizer)
-        const shown = join(folder, 'inbox', `${tag}.${image.format}`)
-        await writeFile(shown, image.data)
-        received.images.push(shown)
+        const shown = `inbox/${tag}.${image.format}`
+        roomFolder(folder).write(shown, image.data)
+        received.images.push(join(folder, shown))
       }
       received.descriptions.push(`Attached: ${path} (${attachment.type})${quote(data)}`)
     } catch (error) {
@@ -75,10 +75,17 @@ async function shrink(
   return { data: await resized.flatten({ background: 'white' }).jpeg({ quality: 85 }).toBuffer(), format: 'jpeg' }
 }
 
-/** The real path of a file that the brain wants to send. It must be inside the turn's folder, links followed. */
-export async function fileInside(folder: string, path: string): Promise<string> {
-  const real = await realpath(resolve(folder, path)).catch(() => undefined)
-  const way = real === undefined ? '..' : relative(await realpath(folder), real)
-  if (real && way.split(sep)[0] !== '..' && !isAbsolute(way) && (await stat(real)).isFile()) return real
+export interface FileToSend {
+  folder: string
+  path: string
+}
+
+/** A file that the brain wants to send. It must be an ordinary file in the turn's folder. */
+export function fileInside(folder: string, path: string): FileToSend {
+  // A brain knows its folder by the real path.
+  for (const root of [folder, realpathSync(folder)]) {
+    const way = relative(root, resolve(root, path))
+    if (roomFolder(folder).has(way)) return { folder, path: way }
+  }
   throw new SwitchAgentsError('no_file', `There is no file ${path} in this room's folder.`, 'I send only those.')
 }

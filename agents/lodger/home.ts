@@ -1,6 +1,6 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { ConfigError, messageOf } from 'switch-agents'
+import { lstatSync, readdirSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { ConfigError, Folder, messageOf } from 'switch-agents'
 import { clip, paragraphs } from './text.ts'
 
 const LONGEST_FILE = 16_000
@@ -24,21 +24,28 @@ Hello, I am ${name}. I remember what you tell me, set reminders and look at file
   }
 }
 
-/** A file's text without its comments. A missing file is empty. */
-export function readText(file: string): string {
-  return existsSync(file)
-    ? readFileSync(file, 'utf8')
+/** A file's text without its comments. A missing file is empty, and so is a link. */
+export function readText(folder: Folder, file: string): string {
+  return folder.has(file)
+    ? folder
+        .read(file)
+        .toString()
         .replace(/<!--.*?-->/gs, '')
         .trim()
     : ''
 }
 
+/** A room's folder, which may not itself be a link either. */
+export const roomFolder = (path: string): Folder => new Folder(dirname(path)).at(basename(path))
+
 /** The lodger's folder. No room's folder is inside another's, so a brain that is kept to one sees no other. */
 export class Home {
   readonly private: string
   readonly skills: string
+  readonly #folder: Folder
 
   constructor(readonly path: string) {
+    this.#folder = new Folder(path)
     this.private = join(path, 'private')
     this.skills = join(path, 'skills')
   }
@@ -46,9 +53,9 @@ export class Home {
   /** Makes what is missing, and changes nothing that is there. */
   furnish(name: string, purpose = 'to be a personal assistant.'): void {
     try {
-      for (const folder of [this.path, this.private, this.skills]) mkdirSync(folder, { recursive: true, mode: 0o700 })
+      for (const name of ['private', 'skills']) this.#folder.at(name).create()
       for (const [file, text] of Object.entries(templates(name, purpose))) {
-        if (!existsSync(join(this.path, file))) writeFileSync(join(this.path, file), `${text}\n`)
+        if (!lstatSync(join(this.path, file), { throwIfNoEntry: false })) this.#folder.write(file, `${text}\n`)
       }
     } catch (error) {
       const reason = `The lodger's folder ${this.path} cannot be made (${messageOf(error)}).`
@@ -58,15 +65,18 @@ export class Home {
 
   /** Gives `other` a copy of this lodger's character, skills and private memory. */
   copyTo(other: Home): void {
-    const parts = ['SOUL.md', 'skills', 'private/USER.md', 'private/MEMORY.md', 'private/memory']
-    for (const part of parts.filter((each) => existsSync(join(this.path, each)))) {
-      mkdirSync(dirname(join(other.path, part)), { recursive: true, mode: 0o700 })
-      cpSync(join(this.path, part), join(other.path, part), { recursive: true })
+    // `Folder.list` would leave out a skill's hidden files and packages.
+    const copy = (part: string): void => {
+      const stats = lstatSync(join(this.path, part), { throwIfNoEntry: false })
+      if (stats?.isDirectory()) for (const name of readdirSync(join(this.path, part))) copy(`${part}/${name}`)
+      else if (this.#folder.has(part)) other.#folder.write(part, this.#folder.read(part), { mode: stats?.mode })
     }
+    other.#folder.create()
+    for (const part of ['SOUL.md', 'skills', 'private/USER.md', 'private/MEMORY.md', 'private/memory']) copy(part)
   }
 
   read(file: string): string {
-    return clip(readText(join(this.path, file)), LONGEST_FILE)
+    return clip(readText(this.#folder, file), LONGEST_FILE)
   }
 
   persona(): string {
@@ -74,14 +84,15 @@ export class Home {
   }
 
   sharedFolder(roomId: string): string {
-    const folder = join(this.path, 'rooms', roomId.replace(/[^\w-]/g, '_'))
-    mkdirSync(folder, { recursive: true })
-    return folder
+    return this.#folder.at(`rooms/${roomId.replace(/[^\w-]/g, '_')}`).create().root
   }
 
   /** Every folder that has a memory. */
   folders(): string[] {
     const rooms = join(this.path, 'rooms')
-    return [this.private, ...(existsSync(rooms) ? readdirSync(rooms) : []).map((room) => join(rooms, room))]
+    const entries = lstatSync(rooms, { throwIfNoEntry: false })?.isDirectory()
+      ? readdirSync(rooms, { withFileTypes: true })
+      : []
+    return [this.private, ...entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(rooms, name))]
   }
 }

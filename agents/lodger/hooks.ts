@@ -1,4 +1,4 @@
-import { type Agent, messageOf, SwitchAgentsError } from 'switch-agents'
+import { type Agent, messageOf, SwitchAgentsError, withDeadline } from 'switch-agents'
 import { runCommand } from 'switch-agents/brain'
 import type { Config } from './config.ts'
 import { clip } from './text.ts'
@@ -15,17 +15,15 @@ export async function runHook(
 ): Promise<string> {
   const command = hooks[name]
   if (!command) return ''
-  const late = new AbortController()
-  const cancel = clock.after(HOOK_LIMIT, () => late.abort(new Error(`it took over ${HOOK_LIMIT / 1_000} s`)))
+  const deadline = { clock, signal, reason: () => new Error(`it took over ${HOOK_LIMIT / 1_000} s`) }
   try {
-    const options = { cwd: baseDir, input: JSON.stringify(input), signal: AbortSignal.any([signal, late.signal]) }
-    const { status, stdout, stderr } = await runCommand(command, options)
+    const { status, stdout, stderr } = await withDeadline(HOOK_LIMIT, deadline, (signal) =>
+      runCommand(command, { cwd: baseDir, input: JSON.stringify(input), signal }),
+    )
     if (status !== 0) throw new Error(clip(stderr.trim(), 500) || `it ended with status ${status}`)
     return stdout.trim()
   } catch (error) {
     const reason = `The ${name} hook stopped this turn: ${messageOf(error).replace(/\.$/, '')}.`
     throw new SwitchAgentsError('hook_failed', reason, `It is \`hooks.${name}\` in my config.`)
-  } finally {
-    cancel()
   }
 }

@@ -1,6 +1,5 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { readText } from './home.ts'
+import type { Folder } from 'switch-agents'
+import { readText, roomFolder } from './home.ts'
 import { clip, oneLine } from './text.ts'
 
 export const LONGEST_MEMORY = 12_000
@@ -16,37 +15,39 @@ export interface Entry {
 
 /** One folder's memory: MEMORY.md, and the daily logs that have not been worked into it yet. */
 export class Memory {
-  readonly #file: string
-  readonly #logs: string
+  readonly #folder: Folder
+  readonly #logs: Folder
 
   constructor(folder: string) {
-    this.#file = join(folder, 'MEMORY.md')
-    this.#logs = join(folder, 'memory')
+    this.#folder = roomFolder(folder)
+    this.#logs = this.#folder.at('memory')
   }
 
   curated(): string {
-    return readText(this.#file)
+    return readText(this.#folder, 'MEMORY.md')
   }
 
   /** `stamp` is the local `YYYY-MM-DD HH:MM`. */
   log(stamp: string, source: string, text: string): void {
-    mkdirSync(this.#logs, { recursive: true })
     const line = `- ${stamp.slice(11)} [${oneLine(source)}] ${clip(oneLine(text), LONGEST_ENTRY)}\n`
-    appendFileSync(join(this.#logs, `${stamp.slice(0, 10)}.md`), line)
+    this.#logs.append(`${stamp.slice(0, 10)}.md`, line)
   }
 
   /** Oldest first. */
   days(): string[] {
-    const names = existsSync(this.#logs) ? readdirSync(this.#logs) : []
-    return names
-      .filter((name) => LOG_NAME.test(name))
+    return this.#logs
+      .list()
+      .map(({ path }) => path)
+      .filter((name) => LOG_NAME.test(name) && this.#logs.has(name))
       .map((name) => name.slice(0, 10))
       .sort()
   }
 
   entries(days = this.days()): Entry[] {
     return days.flatMap((day) =>
-      readFileSync(join(this.#logs, `${day}.md`), 'utf8')
+      this.#logs
+        .read(`${day}.md`)
+        .toString()
         .split('\n')
         .map((line, index) => ({ position: `${day} ${String(index).padStart(6, '0')}`, day, line }))
         .filter(({ line }) => line.trim() !== ''),
@@ -55,12 +56,9 @@ export class Memory {
 
   /** Replaces MEMORY.md and archives the logs of `days`, with the old MEMORY.md beside them. */
   consolidate(text: string, days: string[]): void {
-    const archive = join(this.#logs, 'archive')
-    mkdirSync(archive, { recursive: true })
-    if (this.curated()) writeFileSync(join(archive, `MEMORY-before-${days[0]}.md`), readFileSync(this.#file))
-    writeFileSync(`${this.#file}.new`, `${text}\n`)
-    renameSync(`${this.#file}.new`, this.#file)
-    for (const day of days) renameSync(join(this.#logs, `${day}.md`), join(archive, `${day}.md`))
+    if (this.curated()) this.#logs.write(`archive/MEMORY-before-${days[0]}.md`, this.#folder.read('MEMORY.md'))
+    this.#folder.write('MEMORY.md', `${text}\n`)
+    for (const day of days) this.#logs.move(`${day}.md`, `archive/${day}.md`)
   }
 }
 

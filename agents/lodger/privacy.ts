@@ -120,6 +120,7 @@ export class Privacy {
       } catch (error) {
         if (failures >= TRIES && this.agent.online) throw error
         await sleep(clock, backoff(failures, random), signal)
+        await this.agent.whenOnline()
       }
     }
   }

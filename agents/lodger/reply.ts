@@ -1,9 +1,9 @@
-import { readFile } from 'node:fs/promises'
 import { basename } from 'node:path'
 import { messageOf, type Room, SwitchAgentsError } from 'switch-agents'
 import type { Action } from './actions.ts'
 import type { Answer } from './conversation.ts'
-import { fileInside } from './files.ts'
+import { type FileToSend, fileInside } from './files.ts'
+import { roomFolder } from './home.ts'
 import { Memory, NOTE } from './memory.ts'
 import type { Parts } from './parts.ts'
 import type { Place } from './privacy.ts'
@@ -12,7 +12,7 @@ import { localStamp } from './time.ts'
 
 export interface Reply {
   text: string
-  files?: string[]
+  files?: FileToSend[]
   /** It may hold private things, so the room is checked again before it is posted. */
   isPrivate?: boolean
 }
@@ -42,11 +42,11 @@ export async function carryOut(
   other: (action: Exclude<Action, { do: 'remember' | 'send' }>) => string | Promise<string>,
 ): Promise<Reply> {
   const outcomes: string[] = []
-  const files: string[] = []
+  const files: FileToSend[] = []
   for (const action of answer.actions) {
     try {
       if (action.do === 'remember') record(parts, place, NOTE, action.text)
-      else if (action.do === 'send') files.push(await fileInside(place.folder, action.path))
+      else if (action.do === 'send') files.push(fileInside(place.folder, action.path))
       else outcomes.push(await other(action))
     } catch (error) {
       outcomes.push(messageOf(error))
@@ -62,10 +62,10 @@ export async function deliver(parts: Parts, room: Room, post: Room['post'], repl
     return
   }
   if (reply.text) await post(reply.text)
-  for (const path of reply.files ?? []) {
+  for (const { folder, path } of reply.files ?? []) {
     const name = basename(path)
     try {
-      await post('', { files: [{ name, data: await readFile(path) }] })
+      await post('', { files: [{ name, data: roomFolder(folder).read(path) }] })
     } catch (error) {
       await post(`I could not send ${name}. ${messageOf(error)}`)
     }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { definePlugin, type Grant, messageOf, type Plugin, sleep, z } from 'switch-agents'
+import { definePlugin, type Grant, type Plugin, sleep, z } from 'switch-agents'
 import { type DeployStep, postTo } from './deploy-step.ts'
 import { applyLine, codeOf, type DeployRequest, Deploys, describe } from './requests.ts'
 
@@ -59,9 +59,9 @@ export function deployApproval(stepFor: (url: string) => DeployStep): Plugin<typ
       async function serve({ signal }: Grant): Promise<void> {
         // The last holder may have finished something that this agent has not heard of yet.
         await ledger.sync()
-        for (; lease.held; await sleep(agent.clock, 1_000, signal)) {
+        for (; ; await sleep(agent.clock, 1_000, signal)) {
           const request = requests().find(({ status }) => status === 'approved')
-          if (!request) continue
+          if (!request || !lease.held) continue
           const ok = await deploy(request, signal)
           await agent
             .room(config.room)
@@ -70,18 +70,7 @@ export function deployApproval(stepFor: (url: string) => DeployStep): Plugin<typ
         }
       }
 
-      async function standBy(): Promise<void> {
-        for (;;) {
-          const grant = await lease.acquire({ signal: agent.signal })
-          await serve(grant).catch((error) => {
-            if (!grant.signal.aborted) agent.log.warn(`will try the deploy again: ${messageOf(error)}`)
-          })
-          await sleep(agent.clock, 5_000, agent.signal)
-        }
-      }
-
-      // It rejects only when the agent stops.
-      agent.onStart(() => void standBy().catch(() => {}))
+      agent.onStart(() => lease.whileHeld(serve))
     },
   })
 }

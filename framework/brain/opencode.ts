@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { join, sep } from 'node:path'
+import { join } from 'node:path'
 import { z } from 'zod'
+import { isInside } from '../base/files.ts'
 import { ConfigError } from '../errors.ts'
 import type { Driver, Order, Report } from './driver.ts'
 import type { Tool } from './types.ts'
@@ -39,7 +40,7 @@ function refuseLinksOut(root: string, folder = root): void {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name)
     if (entry.isDirectory()) refuseLinksOut(root, path)
-    if (entry.isSymbolicLink() && !(existsSync(path) && (realpathSync(path) + sep).startsWith(root + sep))) {
+    if (entry.isSymbolicLink() && !(existsSync(path) && isInside(root, path))) {
       throw new ConfigError(
         'brain_cannot',
         `OpenCode would follow the link ${path}, which leads to nothing inside its folder.`,

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { join, relative } from 'node:path'
+import { isInside } from '../base/files.ts'
 
 const FRONT_MATTER = /^---\r?\n(.*?)\r?\n---/s
 
@@ -15,10 +16,10 @@ export function describeSkills(skills: string, readable: string | undefined): st
     .flatMap((name) => {
       const file = join(root, name, 'SKILL.md')
       // A link could bring in a file that the turn may not read.
-      if (!existsSync(file) || !realpathSync(file).startsWith(root + sep)) return []
+      if (!existsSync(file) || !isInside(root, file)) return []
       const text = readFileSync(file, 'utf8')
       const summary = FRONT_MATTER.exec(text)?.[1]
-      const canOpen = readable !== undefined && file.startsWith(readable + sep)
+      const canOpen = readable !== undefined && isInside(readable, root)
       return `## ${name}\n\n${summary && canOpen ? `${summary}\n\nRead ${relative(readable, file)} before you use it.` : text}`
     })
   return described.length > 0 ? ['# Skills', ...described].join('\n\n') : ''

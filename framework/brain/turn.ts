@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { systemClock } from '../clock.ts'
+import { withDeadline } from '../base/deadline.ts'
 import { milliseconds } from '../duration.ts'
 import { ConfigError } from '../errors.ts'
 import { runChild } from './child.ts'
@@ -52,22 +52,23 @@ export async function runTurn(turn: Turn): Promise<TurnResult> {
   }
 
   const scratch = await mkdtemp(join(tmpdir(), 'switch-agents-brain-'))
-  const cancelTimeout = systemClock.after(limit, () => stop.abort(timedOut(title, limit, tally)))
   try {
     const plan = launch({ ...order, executable: command[1] ?? command[0], scratch, env, id: earlier?.id })
     for (const [name, text] of Object.entries(plan.files)) await writeFile(join(scratch, name), text)
-    const exit = await runChild([...command, ...plan.args], {
-      cwd: order.folder,
-      env: { ...env, ...plan.env, PWD: order.folder },
-      input: plan.input,
-      signal: turn.signal ? AbortSignal.any([turn.signal, stop.signal]) : stop.signal,
-      onLine,
-    })
+    const deadline = { signal: turn.signal, reason: () => timedOut(title, limit, tally) }
+    const exit = await withDeadline(limit, deadline, (signal) =>
+      runChild([...command, ...plan.args], {
+        cwd: order.folder,
+        env: { ...env, ...plan.env, PWD: order.folder },
+        input: plan.input,
+        signal: AbortSignal.any([signal, stop.signal]),
+        onLine,
+      }),
+    )
     const { text, session, usage, isDone, failure } = tally
     if (exit.status !== 0 || failure !== undefined || !isDone || !session) throw failed(title, exit, env, tally)
     return { text, session, usage }
   } finally {
-    cancelTimeout()
     await rm(scratch, { recursive: true, force: true })
   }
 }

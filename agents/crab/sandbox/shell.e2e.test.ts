@@ -1,4 +1,5 @@
 // Real bubblewrap. Every file and server that a command aims at is one that the test made.
+
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
@@ -6,8 +7,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
+import { Folder } from 'switch-agents'
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
-import { Folder } from '../folder.ts'
 import { never, redirect, scratch, serve } from '../test-support/fixtures.ts'
 import { usersIndex } from './mirror.ts'
 import { Shell } from './shell.ts'

@@ -1,8 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { messageOf } from 'switch-agents'
+import { isInside, messageOf } from 'switch-agents'
 import type { Config } from '../config.ts'
-import { contains } from '../places.ts'
 import { bubblewrap, LINUX_FOLDER, LINUX_READABLE, MACOS_READABLE, RELAY_PORT, seatbelt } from './jails.ts'
 import { type Mirror, openMirror, usersIndex } from './mirror.ts'
 
@@ -63,7 +62,7 @@ export class Shell {
     if (!isLinux && this.#platform !== 'darwin')
       return 'there is no sandbox for this system. Use Linux, WSL 2 or macOS.'
     const readable = isLinux ? LINUX_READABLE : MACOS_READABLE
-    const exposed = this.options.secrets.find((secret) => readable.some((path) => contains(path, secret)))
+    const exposed = this.options.secrets.find((secret) => readable.some((path) => isInside(path, secret)))
     if (exposed) return `${exposed} is among the system's programs, which commands can read. Move it elsewhere.`
     const { output, failure } = await this.#confined('true', SETUP_TIME)
     const fix = isLinux ? ' Install bubblewrap, and allow it user namespaces.' : ''
