@@ -27,6 +27,7 @@ export type { Ledger, LedgerLine, LedgerOptions, LineTypeOf } from './api/ledger
 export type { AgentOptions, RunningAgent } from './api/options.ts'
 export type { Posted, PostOptions, Role, Room } from './api/room.ts'
 export { backoff, type Clock, type Random, sleep } from './base/clock.ts'
+export { type DeadlineOptions, withDeadline } from './base/deadline.ts'
 export { type Duration, duration } from './base/duration.ts'
 export {
   ConfigError,
@@ -36,9 +37,12 @@ export {
   SwitchAgentsError,
   type SwitchErrorCode,
 } from './base/errors.ts'
+export { isInside } from './base/files.ts'
+export { Folder, type FolderEntry } from './base/folder.ts'
 export { newId } from './base/ids.ts'
 export { type DailyHours, dailyHours, isWithinHours, localTime, timeZone } from './base/local-time.ts'
 export type { Logger, LogMethod } from './base/log.ts'
+export { type Amounts, type DailyBudget, type DailyBudgetOptions, dailyBudget } from './plugin/daily-budget.ts'
 export { definePlugin } from './plugin/define.ts'
 export { defusePings } from './send/pings.ts'
 export type { Sqlite, SqliteStatement, SqlValue } from './store/drivers/driver.ts'

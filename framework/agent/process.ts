@@ -141,6 +141,7 @@ export class AgentProcess implements RunningAgent {
       connection,
       counters,
       watchdog: new Watchdog({ clock, counters, log, values }),
+      stopping: this.#registrations.stopping,
       signal,
       fail,
     }

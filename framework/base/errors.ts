@@ -51,6 +51,7 @@ export type ErrorCode =
   | ConfigErrorCode
   | 'already_running'
   | 'bad_line'
+  | 'bad_path'
   | 'brain_failed'
   | 'brain_over_budget'
   | 'brain_session_lost'

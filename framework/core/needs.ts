@@ -21,6 +21,8 @@ export interface Shared {
   readonly connection: Connection
   readonly counters: Counters
   readonly watchdog: Watchdog
+  /** Aborts when the agent begins to stop. */
+  readonly stopping: AbortSignal
   /** Aborts when the agent has stopped. */
   readonly signal: AbortSignal
   /** Stops the agent, because it can no longer keep its promises. */

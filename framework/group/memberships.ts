@@ -16,7 +16,7 @@ export class Memberships {
 
   constructor(
     private readonly host: Host<
-      'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'watchdog'
+      'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'stopping' | 'watchdog'
     >,
   ) {}
 

@@ -4,6 +4,7 @@ import type { Handler, MessageContext } from '../api/contexts.ts'
 import type { Lease } from '../api/lease.ts'
 import type { AgentOptions } from '../api/options.ts'
 import type { Room } from '../api/room.ts'
+import { unlessAborted } from '../base/clock.ts'
 import { milliseconds } from '../base/duration.ts'
 import { ConfigError } from '../base/errors.ts'
 import type { Directory } from '../core/directory.ts'
@@ -90,7 +91,7 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
     let name = `${plugin}/${settings.name ?? label}`
     while (when && !settings.name && parts.scheduler.has(name)) name += '+'
     addRoute(`schedule ${name}`, handler, settings, lease && (() => lease.held))
-    if (lease && !contended.has(lease)) registrations.onStart.push(() => void contend(lease, registrations.stopping))
+    if (lease && !contended.has(lease)) registrations.onStart.push(() => lease.whileHeld(() => {}))
     if (lease) contended.add(lease)
     return parts.scheduler.define(name, { missed, lease, when: when as Exclude<When, { at: unknown }> })
   }
@@ -150,6 +151,7 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
     },
     onStop: (callback) => void registrations.onStop.push(callback),
     onConnection: (listener) => void needs.connection.changes.add(listener),
+    whenOnline: ({ signal } = {}) => unlessAborted(needs.connection.whenOnline(registrations.stopping), signal),
   }
 }
 
@@ -160,14 +162,5 @@ function toTest(filter: Filter): (ctx: MessageContext) => object | boolean {
     filter.lastIndex = 0
     const match = filter.exec(ctx.request)
     return match !== null && { match }
-  }
-}
-
-/** Holds a lease whenever it can be had, until the agent stops. */
-async function contend(lease: Lease, stopping: AbortSignal): Promise<void> {
-  while (!stopping.aborted) {
-    const grant = await lease.acquire({ signal: stopping }).catch(() => undefined)
-    if (!grant) return
-    if (!grant.signal.aborted) await new Promise((lost) => grant.signal.addEventListener('abort', lost))
   }
 }

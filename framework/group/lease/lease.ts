@@ -2,17 +2,19 @@ import type { Lease, LeaseOptions } from '../../api/lease.ts'
 import { milliseconds } from '../../base/duration.ts'
 import { ConfigError, messageOf } from '../../base/errors.ts'
 import { Listeners } from '../../base/listeners.ts'
+import { Attempt } from '../../dispatch/attempt.ts'
 import { StoredValues } from '../../store/store.ts'
 import { SwitchError } from '../../switch/wire/refusals.ts'
 import type { Host, Running } from '../host.ts'
 import type { Group } from '../members.ts'
+import { whileHeld } from '../while-held.ts'
 import { parseLeaseLine } from './lines.ts'
 import { Member } from './member.ts'
 import type { LeasePort, OpenClaims } from './port.ts'
 import { RoleFollower } from './role.ts'
 
 type LeaseHost = Host<
-  'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'watchdog'
+  'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'stopping' | 'watchdog'
 >
 
 const DEFAULT_TTL = 6_000
@@ -96,6 +98,7 @@ export function createLease(host: LeaseHost, group: Group, name: string, options
       return follower?.instructions
     },
     acquire: ({ signal } = {}) => member.acquire(signal),
+    whileHeld: (work) => void Attempt.outside(() => whileHeld(host, lease, name, work)).catch(() => {}),
     onChange: (listener) => changes.add(listener),
   }
   return { it: lease, stop }
