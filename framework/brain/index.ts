@@ -1,6 +1,6 @@
-export { type CommandResult, runCommand } from './command.ts'
 export { BrainError } from './error.ts'
 export { detectPrograms } from './find.ts'
+export { type CommandResult, runCommand } from './processes/command.ts'
 export { runTurn } from './turn.ts'
 export {
   type Environment,

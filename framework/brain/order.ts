@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { extname, resolve } from 'node:path'
 import { ConfigError } from '../base/errors.ts'
-import type { Image, Order } from './driver.ts'
-import { withoutSwitch } from './environment.ts'
+import { withoutSwitch } from './processes/environment.ts'
+import type { Image, Order } from './programs/driver.ts'
 import { describeSkills } from './skills.ts'
 import { type McpServer, TOOLS, type Turn } from './types.ts'
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { z } from 'zod'
+import { add, NOTHING } from '../session.ts'
+import type { Tool, Usage } from '../types.ts'
 import type { Driver, Order, Report } from './driver.ts'
-import { add, NOTHING } from './session.ts'
-import type { Tool, Usage } from './types.ts'
 
 const NAMES: Record<Tool, string[]> = {
   read: ['Read', 'Glob', 'Grep'],

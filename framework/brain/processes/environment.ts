@@ -1,4 +1,4 @@
-import type { Environment } from './types.ts'
+import type { Environment } from '../types.ts'
 
 const POSIX = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DBUS_SESSION_BUS_ADDRESS)$/
 const WINDOWS =

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util'
-import type { Exit } from './child.ts'
-import { BrainError } from './error.ts'
+import { BrainError } from '../error.ts'
+import type { Exit } from '../processes/child.ts'
+import type { Environment } from '../types.ts'
 import type { Tally } from './tally.ts'
-import type { Environment } from './types.ts'
 
 const SESSION_LOST = /no conversation found|no rollout found|session not found/i
 const LONGEST_CAUSE = 500

@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
-import { systemClock } from '../base/clock.ts'
-import type { Command } from './find.ts'
+import { systemClock } from '../../base/clock.ts'
+import type { Command } from '../find.ts'
+import type { Environment } from '../types.ts'
 import { killTree, MARK } from './tree.ts'
-import type { Environment } from './types.ts'
 
 const STDERR_KEPT = 2_000
 /** How long output may go on after the program's end, should something that escaped hold the pipe. */

@@ -2,9 +2,9 @@ import { realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import { ConfigError } from '../base/errors.ts'
+import { ConfigError } from '../../base/errors.ts'
+import type { McpServer } from '../types.ts'
 import type { Driver, Order, Report } from './driver.ts'
-import type { McpServer } from './types.ts'
 
 /** Each of these gives the model tools, or runs code, beyond the grants. */
 const FEATURES_OFF = [

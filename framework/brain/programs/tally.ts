@@ -1,6 +1,6 @@
+import { add, formatSession, NOTHING, since } from '../session.ts'
+import type { Program } from '../types.ts'
 import type { Report } from './driver.ts'
-import { add, formatSession, NOTHING, since } from './session.ts'
-import type { Program } from './types.ts'
 
 /** What a turn's reports add up to. */
 export class Tally {

@@ -2,10 +2,10 @@ import { existsSync, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { z } from 'zod'
-import { ConfigError } from '../base/errors.ts'
-import { isInside } from '../base/files.ts'
+import { ConfigError } from '../../base/errors.ts'
+import { isInside } from '../../base/files.ts'
+import type { Tool } from '../types.ts'
 import type { Driver, Order, Report } from './driver.ts'
-import type { Tool } from './types.ts'
 
 const AGENT = 'switch-agents-brain'
 const PERMISSIONS: Record<Tool, string[]> = {

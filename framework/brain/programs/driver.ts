@@ -1,4 +1,4 @@
-import type { Environment, McpServer, Progress, Tool, Usage } from './types.ts'
+import type { Environment, McpServer, Progress, Tool, Usage } from '../types.ts'
 
 export interface Image {
   path: string
