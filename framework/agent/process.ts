@@ -7,6 +7,7 @@ import { createLogger } from '../base/log.ts'
 import { Connection } from '../core/connection.ts'
 import { createCounters } from '../core/counters.ts'
 import type { Shared } from '../core/needs.ts'
+import { ServerClock } from '../core/server-clock.ts'
 import { Watchdog } from '../core/watchdog.ts'
 import { installPlugins } from '../plugin/install.ts'
 import { Registrations } from '../plugin/registrations.ts'
@@ -120,6 +121,8 @@ export class AgentProcess implements RunningAgent {
     }
     const log = (this.options.log ?? (await createLogger({ secrets: [key] }))).child({ agent: name })
     const client = new SwitchClient({ server, key, agentId: id, clock, network, onWarning: (text) => log.warn(text) })
+    const serverClock = new ServerClock({ clock, log })
+    client.http.onDate = (date, took) => serverClock.hear(date, took)
     const files = home ? agentFiles(home, name) : undefined
     if (files) this.#closers.push(await lockAgent(files.lock, name))
     const database = this.surroundings.database ?? (await Database.open(files?.database ?? IN_MEMORY))
@@ -133,6 +136,7 @@ export class AgentProcess implements RunningAgent {
       name,
       startedAt: clock.now(),
       clock,
+      serverClock,
       random,
       log,
       client,

@@ -149,7 +149,7 @@ export class Wiring implements PluginParts {
   }
 
   #prune(): void {
-    const before = this.needs.clock.now() - REMEMBERED
+    const before = Math.min(this.needs.clock.now(), this.needs.serverClock.now()) - REMEMBERED
     this.needs.database.transaction(() => {
       this.inbox.prune(Object.fromEntries(this.directory.all.map(({ id, floor = 0 }) => [id, floor])), before)
       this.outbox.prune(before)

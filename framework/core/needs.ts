@@ -5,6 +5,7 @@ import type { Database } from '../store/database.ts'
 import type { SwitchClient } from '../switch/client.ts'
 import type { Connection } from './connection.ts'
 import type { Counters } from './counters.ts'
+import type { ServerClock } from './server-clock.ts'
 import type { Watchdog } from './watchdog.ts'
 
 /** What there is one of in an agent. Only the wiring has all of it. */
@@ -13,6 +14,8 @@ export interface Shared {
   /** When this process started the agent, in epoch milliseconds. */
   readonly startedAt: number
   readonly clock: Clock
+  /** For whatever is compared with a message's time, or must keep its meaning through a restart. */
+  readonly serverClock: ServerClock
   readonly random: Random
   readonly log: Logger
   readonly client: SwitchClient

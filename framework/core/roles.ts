@@ -1,12 +1,12 @@
 import type { Role } from '../api/room.ts'
-import { sleep } from '../base/clock.ts'
+import { age, type Stamp, sleep, stamp } from '../base/clock.ts'
 import type { Directory } from './directory.ts'
 import type { Needs } from './needs.ts'
 
 interface Held {
   room: string
   name: string
-  renewedAt: number
+  renewedAt: Stamp
   /** The connection on which Switch last confirmed a role that belongs to a placed session, and when. */
   confirmed?: { on: unknown; at: number }
 }
@@ -32,14 +32,14 @@ export class Roles {
   role(room: string, name: string): Role {
     const { client, clock } = this.needs
     const isThis = (): boolean => this.#held?.name === name && this.#held.room === this.directory.find(room)
-    const isFresh = (): boolean => clock.now() - (this.#held?.renewedAt ?? 0) < 3 * this.renewEvery
+    const isFresh = (): boolean => this.#held !== undefined && age(clock, this.#held.renewedAt) < 3 * this.renewEvery
     const roomId = (): Promise<string> => this.directory.resolve(room)
     return {
       get held() {
         return isThis() && isFresh()
       },
       assume: async () => {
-        const held: Held = { room: await roomId(), name, renewedAt: clock.now() }
+        const held: Held = { room: await roomId(), name, renewedAt: stamp(clock) }
         held.confirmed = { on: client.operations.connection, at: clock.monotonic() }
         const instructions = await client.assumeRole(held.room, name)
         this.#held = held
@@ -79,7 +79,7 @@ export class Roles {
       await sleep(clock, this.renewEvery, signal).catch(() => {})
       if (this.#held !== held) return
       if (!connection.online) continue
-      const askedAt = clock.now()
+      const askedAt = stamp(clock)
       const isHeld = await this.#isKept(held).catch(() => undefined)
       if (isHeld) held.renewedAt = askedAt
       if (isHeld === false && this.#held === held) this.#held = undefined

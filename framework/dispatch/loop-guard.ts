@@ -31,7 +31,7 @@ export class LoopGuard {
   admit(room: string, sender: Sender, seq: number): 'park' | (() => void) | undefined {
     if (!this.setting || isPerson(sender)) return undefined
     if (this.setting !== true && sender.isAgent && this.setting.exempt.includes(sender.name)) return undefined
-    const now = this.needs.clock.now()
+    const now = this.needs.clock.monotonic()
     const known = this.#exchanges.get(room)
     const exchange = known && now - known.lastTurn < QUIET ? known : { unanswered: [], answers: 0, lastTurn: now }
     this.#exchanges.set(room, exchange)
@@ -40,7 +40,7 @@ export class LoopGuard {
     const isAnswer = (exchange.unanswered[0] ?? seq) < seq
     if (isAnswer) exchange.unanswered.shift()
     return () => {
-      exchange.lastTurn = this.needs.clock.now()
+      exchange.lastTurn = this.needs.clock.monotonic()
       if (exchange.unanswered.length < 2 * MOST_ANSWERS) exchange.unanswered.push(this.lastSeq())
       if (isAnswer) exchange.answers++
     }

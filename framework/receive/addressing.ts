@@ -25,7 +25,7 @@ export class Addressing {
   readonly #admitted: Map<string, Admission>
 
   constructor(
-    private readonly needs: Needs<'client' | 'clock' | 'database' | 'name'>,
+    private readonly needs: Needs<'client' | 'database' | 'name' | 'serverClock'>,
     /** The role that the agent holds in a room, if any. */
     private readonly roleIn: (room: string) => string | undefined,
   ) {
@@ -42,10 +42,10 @@ export class Addressing {
       if (known && (needsNoMention(known, text) || mentions(text, this.needs.name))) this.#forget(key)
       return
     }
-    const at = this.needs.clock.now()
+    const at = this.needs.serverClock.now()
     const admission = { at, direct: event.direct === true, isMainAgent: routed === 'main_agent' || known?.isMainAgent }
     const isSame = known?.direct === admission.direct && known.isMainAgent === admission.isMainAgent
-    if (isSame && at - known.at < REFRESH_AFTER) return
+    if (isSame && Math.abs(at - known.at) < REFRESH_AFTER) return
     this.#admitted.set(key, admission)
     this.#stored.set(key, admission)
   }
@@ -66,14 +66,14 @@ export class Addressing {
     const isOpen = messages.some(namesUs) && (await client.isOpenToAnyone())
     return (message) => {
       const admission = this.#admitted.get(`${room} ${message.sender.id}`)
-      const isAdmitted = admission !== undefined && this.needs.clock.now() - admission.at < LATELY
+      const isAdmitted = admission !== undefined && this.needs.serverClock.now() - admission.at < LATELY
       if (namesUs(message)) return isOpen || isAdmitted ? 'mention' : 'unconfirmed'
       return isAdmitted && needsNoMention(admission, message.text) ? 'mention' : 'message'
     }
   }
 
   prune(): void {
-    for (const [key, { at }] of this.#admitted) if (this.needs.clock.now() - at > LATELY) this.#forget(key)
+    for (const [key, { at }] of this.#admitted) if (this.needs.serverClock.now() - at > LATELY) this.#forget(key)
   }
 
   #forget(key: string): void {

@@ -16,7 +16,7 @@ export class Intake {
   readonly joins: Listeners<[room: string]>
 
   constructor(
-    private readonly needs: Needs<'clock' | 'counters' | 'database' | 'fail' | 'log' | 'random'>,
+    private readonly needs: Needs<'counters' | 'database' | 'fail' | 'log' | 'random' | 'serverClock'>,
     private readonly inbox: Inbox,
     private readonly directory: Directory,
     private readonly addressing: Addressing,
@@ -108,7 +108,7 @@ export class Intake {
     if (event.kind === 'join') {
       return { id: `join:${lane}:${event.sender.id}:${event.timestamp}`, lane, at: event.timestamp, event }
     }
-    const at = this.needs.clock.now()
+    const at = this.needs.serverClock.now()
     if (event.kind === 'control' && event.id) return { id: `control:${event.id}`, lane, at, event }
     return { id: newId(event.kind, at, this.needs.random), lane, at, event }
   }

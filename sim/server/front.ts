@@ -149,7 +149,8 @@ export class Front {
     if (!(await this.#arrives(open))) return
     const reply = this.#turnedAway(open) ?? (await this.#answer(open.call))
     if (this.#drop('drop-ack', open) || !this.#open.has(open)) return
-    peer.head(reply.status, { ...reply.headers, 'x-switch-stand-in': this.#world.dialect })
+    const date = new Date(this.#world.clock.now()).toUTCString()
+    peer.head(reply.status, { date, ...reply.headers, 'x-switch-stand-in': this.#world.dialect })
     if (reply.stream) {
       reply.stream(this.#channel(open, SSE_GARBAGE, { send: (text) => peer.write(text), close: () => peer.end() }))
       return

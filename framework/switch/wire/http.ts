@@ -45,6 +45,8 @@ export class Http {
   readonly answers: AnswerReader
   /** Whether an answer has carried the stand-in's label. */
   isStandIn = false
+  /** Told the `Date` of each successful answer, and how long that took to come. */
+  onDate: ((date: number, took: number) => void) | undefined
   readonly #authorization: Record<string, string>
   readonly #key: string | undefined
   readonly #throttledUntil = new Map<string, number>()
@@ -89,7 +91,8 @@ export class Http {
   /** Resolves at the headers of a successful answer. Time-outs, and `failure`, are left to the caller. */
   async stream(method: string, path: string, options: RequestOptions, signal: AbortSignal): Promise<HttpResponse> {
     const what = `${method} ${path}`
-    const wait = (this.#throttledUntil.get(what) ?? 0) - this.clock.now()
+    const sentAt = this.clock.monotonic()
+    const wait = (this.#throttledUntil.get(what) ?? sentAt) - sentAt
     if (wait > 0) throw refusal(what, 429, 'asked to wait', wait)
     const hasJson = options.json !== undefined
     const response = await (this.#network ?? (await this.#loadNetwork())).request({
@@ -100,12 +103,14 @@ export class Http {
       signal,
     })
     this.isStandIn ||= 'x-switch-stand-in' in response.headers
+    const date = Date.parse(String(response.headers.date))
+    if (response.status < 300 && date) this.onDate?.(date, this.clock.monotonic() - sentAt)
     if (response.status < 300) return response
     const text = (await readAll(response.body)).toString()
     if (response.status < 400) throw redirected(what, response)
     const said = this.#key ? text.replaceAll(this.#key, '[key]') : text
     const error = refusal(what, response.status, said, this.#retryAfter(response))
-    if (error.retryAfter) this.#throttledUntil.set(what, this.clock.now() + error.retryAfter)
+    if (error.retryAfter) this.#throttledUntil.set(what, this.clock.monotonic() + error.retryAfter)
     throw error
   }
 
@@ -144,7 +149,8 @@ export class Http {
 
   #retryAfter({ headers }: HttpResponse): number | undefined {
     const value = String(headers['retry-after'])
-    const ms = /^[\d.]+$/.test(value) ? Number(value) * 1_000 : Date.parse(value) - this.clock.now()
+    const now = Date.parse(String(headers.date)) || this.clock.now()
+    const ms = /^[\d.]+$/.test(value) ? Number(value) * 1_000 : Date.parse(value) - now
     return ms > 0 ? ms : undefined
   }
 }
