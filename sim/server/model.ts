@@ -97,6 +97,8 @@ export interface Human {
   id: string
   account: string
   inConsole?: boolean
+  /** The controls sent from Console, by request id. */
+  controls?: Map<string, { request: string; commandId: string }>
   name: string
   sender: string
   /** The gateway user that this chat account is linked to. */

@@ -5,7 +5,6 @@ import { inProcessNetwork } from '../../../sim/in-process.ts'
 import { type Dialect, StandIn } from '../../../sim/server/index.ts'
 import { DeepCheck, type DeepCheckOptions } from '../index.ts'
 import { scratchNames } from '../scratch.ts'
-import { consoleChat } from './console-chat.ts'
 import { textOf } from './wire.ts'
 
 export const names = scratchNames('0a1b2c3d')
@@ -34,7 +33,7 @@ export class Bench {
   /** Runs the check with the gateway login, unless `options` say otherwise. */
   async run(options: Partial<DeepCheckOptions> = {}): Promise<DeepCheck> {
     const { clock, standIn } = this
-    const pass = standIn.dialect === '0.32' ? consoleChat(standIn, this.#network) : this.#network.request
+    const pass = this.#network.request
     const network: Network = {
       request: (request) => this.meddle?.(request, pass) ?? pass(request),
       connect: (url, headers, { onMessage, onClose }) =>

@@ -2,6 +2,7 @@ import { crashed, Invalid, json, plain, Refusal, type Reply, Uncaught } from '..
 import { agentRoutes } from './agent.ts'
 import { eventRoutes } from './events.ts'
 import { gatewayRoutes } from './gateway.ts'
+import { gatewayChatRoutes } from './gateway-chats.ts'
 import { gatewayDocumentRoutes } from './gateway-documents.ts'
 import { gatewayRoomRoutes } from './gateway-rooms.ts'
 import { checkOrigin, checkWorkspace, gatewaySessionRoutes } from './gateway-session.ts'
@@ -18,6 +19,7 @@ const ROUTES = [
   ...gatewayRoutes,
   ...gatewayRoomRoutes,
   ...gatewayDocumentRoutes,
+  ...gatewayChatRoutes,
 ]
 
 /** The bearer check comes before routing, and answers in plain text. */
