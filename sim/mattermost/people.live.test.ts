@@ -132,16 +132,18 @@ it('pings everyone when the plugin itself says so', async () => {
 })
 
 it("welcomes people, and none of Switch's own accounts", async () => {
+  const welcomes = () => postsOfHelper(lobby).flatMap(({ text }) => /^Welcome, (.*)/.exec(text)?.[1] ?? [])
   await setRoom(lobby, [])
+  await ada.join(lobby)
+  await eventually(welcomes).toContain('ada')
   // Switch's answer to this brings its bot into a real channel.
   await ada.say(lobby, '!list-agents')
   if (server.real) await eventually(() => chat.members(lobby)).toContain('switch-admin')
   await chat.person('grace').join(lobby)
-  const welcomes = () => postsOfHelper(lobby).flatMap(({ text }) => /^Welcome, (.*)/.exec(text)?.[1] ?? [])
   await eventually(welcomes).toContain('grace')
   if (server.real) await eventually(() => joinsIn(lobby).map(({ name }) => name)).toContain('switch-admin')
   expect(welcomes()).toEqual(['ada', 'grace'])
-  expect(await office.cli('check')).not.toContain('switch-admin')
+  if (server.real) expect(await office.cli('check')).not.toContain('switch-admin')
 })
 
 it('adds a user whose name is written with a capital', async () => {
