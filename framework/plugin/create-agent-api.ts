@@ -14,7 +14,7 @@ import type { Scheduler } from '../dispatch/scheduler.ts'
 import type { Memberships } from '../group/memberships.ts'
 import { StoredValues } from '../store/store.ts'
 import type { LineType } from '../switch/messages/lines.ts'
-import type { Commands } from './commands.ts'
+import type { Commands } from './commands/commands.ts'
 import type { Registrations } from './registrations.ts'
 import { type Route, type Router, type Scope, topicOfLine } from './router.ts'
 

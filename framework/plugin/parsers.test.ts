@@ -5,7 +5,7 @@ import { newId } from '../base/ids.ts'
 import { parseLeaseLine } from '../group/lease/lines.ts'
 import { asPlainText, defineProtocol, formatLine, parseLine } from '../switch/messages/lines.ts'
 import { mentions, withoutMention } from '../switch/messages/mentions.ts'
-import { parseArguments, splitWords } from './arguments.ts'
+import { parseArguments, splitWords } from './commands/arguments.ts'
 
 const anyText = fc.string({ unit: 'binary' })
 const fromAgent = (text) => ({

@@ -3,7 +3,7 @@ import type { Logger } from '../base/log.ts'
 import type { InboxEvent } from '../store/entry.ts'
 import type { Envelope } from '../switch/messages/lines.ts'
 import { withoutMention } from '../switch/messages/mentions.ts'
-import { firstWord } from './commands.ts'
+import { firstWord } from './commands/commands.ts'
 
 /** One plugin's part of an agent. */
 export interface Scope {

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import { expectationIn } from '../base/expectation.ts'
+import { expectationIn } from '../../base/expectation.ts'
 
 interface Word {
   text: string

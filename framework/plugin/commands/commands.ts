@@ -1,9 +1,9 @@
 import { closest, distance } from 'fastest-levenshtein'
-import type { CommandOptions } from '../api/agent.ts'
-import type { Handler, MessageContext } from '../api/contexts.ts'
-import { ConfigError } from '../base/errors.ts'
-import { allows } from '../dispatch/questions.ts'
-import { isPerson } from '../switch/messages/senders.ts'
+import type { CommandOptions } from '../../api/agent.ts'
+import type { Handler, MessageContext } from '../../api/contexts.ts'
+import { ConfigError } from '../../base/errors.ts'
+import { allows } from '../../dispatch/questions.ts'
+import { isPerson } from '../../switch/messages/senders.ts'
 import { parseArguments, usage } from './arguments.ts'
 
 /** The commands of all of an agent's plugins, and what the agent says about them. */
