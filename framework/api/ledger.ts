@@ -32,6 +32,11 @@ export interface LedgerOptions<P, State> {
    * its earlier ones, and none is checkpointed. Let them set only state that the next such line overwrites.
    */
   transient?: readonly LineTypeOf<P>[]
+  /**
+   * Keeps a snapshot of the fold, so that only the newest thousand lines stay in memory and a late line folds only
+   * those again. The state must be what `structuredClone` can copy: plain data, Maps and Sets.
+   */
+  snapshot?: boolean
 }
 
 /** State that every member of a group computes alike from the lines in a room. */
@@ -55,8 +60,13 @@ export interface Ledger<P, State> {
   ): Promise<LedgerLine<P>>
   /** Reads the room now. Once it resolves, `state` has every line posted before the call. Rejects while offline. */
   sync(): Promise<void>
-  /** Resolves once Switch has acknowledged every line that this process has appended so far. */
+  /**
+   * Resolves once Switch has acknowledged every line that this process has appended so far. Rejects if the post of
+   * one failed for good, and again until a checkpoint has carried it. The line stays in `state`.
+   */
   sent(): Promise<void>
+  /** Every line that counts, in the order of the fold, read from disk as you go. For what `state` does not keep. */
+  lines(): Iterable<LedgerLine<P>>
   /** Calls back, with any new lines, after `state`, `members` or `synced` changes. Returns a function that stops it. */
   onChange(listener: (lines: readonly LedgerLine<P>[]) => void): () => void
 }

@@ -48,4 +48,22 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX outbox_open ON outbox (room, seq) WHERE status IN ('waiting', 'sending');
   CREATE INDEX outbox_message ON outbox (message_id);
   `,
+  `
+  -- document: for the agent's own lines, the id of the checkpoint that has it.
+  CREATE TABLE ledger_lines (
+    ledger   TEXT NOT NULL,
+    slot     TEXT NOT NULL,
+    at       REAL NOT NULL,
+    record   TEXT NOT NULL,
+    document TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (ledger, slot)
+  );
+  -- A record is a JSON array that starts with its time.
+  INSERT INTO ledger_lines (ledger, slot, at, record)
+    SELECT scope, key, CAST(substr(value, 2) AS REAL), value FROM entries WHERE scope GLOB '[[]"lines",*';
+  CREATE INDEX ledger_lines_time ON ledger_lines (ledger, at);
+  CREATE INDEX ledger_lines_document ON ledger_lines (ledger, document, slot);
+  -- The agent's own checkpoints are forgotten, so that they are read again and fill in that column.
+  DELETE FROM entries WHERE scope GLOB '[[]"lines",*' OR (scope GLOB '[[]"checkpoints",*' AND value GLOB '*"marks":*');
+  `,
 ]

@@ -15,8 +15,7 @@ const LARGEST_CHUNK = 48_000
 interface Loaded {
   /** It holds a digest of the content, so an unchanged document is not loaded again. */
   description: string
-  /** For this agent's own documents: which lines are in it. */
-  marks?: string[]
+  isOwn?: boolean
   /** The time of its first line that was still in the future. */
   pendingFrom?: number
 }
@@ -25,20 +24,22 @@ export interface Checkpointed {
   isMember(agent: string): boolean
   /** Lines later than this are in the future. */
   horizon(): number
-  /** This agent's lines that belong in a checkpoint, in order. */
-  ownRecords(): LineRecord[]
+  /** This agent's lines that belong in a checkpoint, in order: those in this document, or else those in none. */
+  ownRecords(document?: string): LineRecord[]
+  /** Notes that one of this agent's documents has these lines and no others. */
+  setDocument(document: string, records: LineRecord[]): void
   take(records: LineRecord[]): void
 }
-
-const markOf = ([at, , id]: LineRecord): string => `${at} ${id}`
 
 /** Each member's own lines, kept in room documents for members whose history does not reach back far enough. */
 export class Checkpoints {
   readonly #prefix: string
   readonly #store: Store
   readonly #loaded: Map<string, Loaded>
-  /** This agent's documents at the last listing, oldest first. */
-  #own: DocumentInfo[] = []
+  /** This agent's newest document, which may have room. */
+  #newest: DocumentInfo | undefined
+  /** The list grows with the ledger, so it is asked for only when there is reason to think that it has changed. */
+  #doubts = 1
 
   constructor(
     private readonly host: Host<'client' | 'database' | 'log' | 'name' | 'random'>,
@@ -56,9 +57,16 @@ export class Checkpoints {
     return text.includes(`“${this.#prefix}`)
   }
 
+  /** Makes the next `load` list the documents. */
+  doubt(): void {
+    this.#doubts++
+  }
+
   /** Loads the members' documents that have changed, this agent's included: it may have lost its disk. */
   async load(): Promise<void> {
     const { client, database, log } = this.host
+    const doubts = this.#doubts
+    if (doubts === 0 && ![...this.#loaded.values()].some((loaded) => this.#isDue(loaded))) return
     const room = await this.host.rooms.idOf(this.room)
     const documents = (await client.documents(room)).filter(({ name }) => name.startsWith(this.#prefix))
     const changed = documents.filter((document) => this.#hasChanged(document))
@@ -74,32 +82,31 @@ export class Checkpoints {
       const records = parseCheckpoint(content, author)
       const horizon = this.ledger.horizon()
       const future = records.map(([at]) => at).filter((at) => at > horizon)
+      const isOwn = author === this.host.name
       database.transaction(() => {
         this.ledger.take(records.filter(([at]) => at <= horizon))
+        if (isOwn) this.ledger.setDocument(id, records)
         this.#remember(id, {
           description,
-          marks: author === this.host.name ? records.map(markOf) : undefined,
+          isOwn,
           pendingFrom: future.length > 0 ? Math.min(...future) : undefined,
         })
       })
     }
-    this.#own = documents
+    const own = documents
       .filter((document) => document.creatorId === client.agentId && !this.#isUnread(document))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
-  }
-
-  /** This agent's lines that were in none of its documents at the last `load`. */
-  unsaved(): LineRecord[] {
-    const saved = new Set(this.#own.flatMap(({ id }) => this.#loaded.get(id)?.marks ?? []))
-    return this.ledger.ownRecords().filter((record) => !saved.has(markOf(record)))
+    const ownIds = new Set(own.map(({ id }) => id))
+    for (const [id, { isOwn }] of this.#loaded) if (isOwn && !ownIds.has(id)) this.#forget(id)
+    this.#newest = own.at(-1)
+    this.#doubts -= doubts
   }
 
   /** Fills the newest document, then starts others. Call `load` first, so that nothing unread is overwritten. */
   async save(): Promise<void> {
-    const unsaved = this.unsaved()
-    let document = this.#own.at(-1)
-    const marks = new Set(document && this.#loaded.get(document.id)?.marks)
-    let kept = this.ledger.ownRecords().filter((record) => marks.has(markOf(record)))
+    const unsaved = this.ledger.ownRecords()
+    let document = this.#newest
+    let kept = document ? this.ledger.ownRecords(document.id) : []
     for (let next = 0; next < unsaved.length; document = undefined, kept = []) {
       const chunk = [...kept]
       let size = wireSize(formatCheckpoint(chunk))
@@ -114,16 +121,23 @@ export class Checkpoints {
   }
 
   async #write(records: LineRecord[], existing: DocumentInfo | undefined): Promise<void> {
-    const { client, name: self, random } = this.host
+    const { client, database, name: self, random } = this.host
     const content = formatCheckpoint(records)
     const digest = createHash('sha256').update(content).digest('hex').slice(0, 16)
     const description = `Ledger lines of ${self} (${digest})`
     // The name cannot be guessed, so nobody can take it first.
     const name = existing?.name ?? newId(this.#prefix + self, this.ledger.horizon(), random)
     const room = await this.host.rooms.idOf(this.room)
-    const id = await client.writeDocument(room, { name, description, content }, existing?.id)
-    this.#remember(id, { description, marks: records.map(markOf) })
-    if (!existing) this.#own.push({ id, name, description, creatorId: client.agentId })
+    const id = await client.writeDocument(room, { name, description, content }, existing?.id).catch((error) => {
+      // It may have been written all the same, or deleted since the last listing.
+      this.doubt()
+      throw error
+    })
+    database.transaction(() => {
+      this.ledger.setDocument(id, records)
+      this.#remember(id, { description, isOwn: true })
+    })
+    this.#newest = { id, name, description, creatorId: client.agentId }
   }
 
   #isUnread({ id, description }: DocumentInfo): boolean {
@@ -131,8 +145,20 @@ export class Checkpoints {
   }
 
   #hasChanged(document: DocumentInfo): boolean {
-    const pendingFrom = this.#loaded.get(document.id)?.pendingFrom
-    return this.#isUnread(document) || (pendingFrom !== undefined && pendingFrom <= this.ledger.horizon())
+    return this.#isUnread(document) || this.#isDue(this.#loaded.get(document.id))
+  }
+
+  #isDue(loaded: Loaded | undefined): boolean {
+    return loaded?.pendingFrom !== undefined && loaded.pendingFrom <= this.ledger.horizon()
+  }
+
+  /** The lines of an own document that is gone or cannot be read are unsaved again. */
+  #forget(id: string): void {
+    this.host.database.transaction(() => {
+      this.ledger.setDocument(id, [])
+      this.#store.delete(id)
+    })
+    this.#loaded.delete(id)
   }
 
   #remember(id: string, loaded: Loaded): void {

@@ -197,3 +197,40 @@ test('a handler that runs again appends once, and a bad append adds nothing', as
   await clock.advance('1m')
   expect([ann.it.state.notes, count('NOTES/1 ')]).toEqual([['ann: noted', 'ann: done'], 2])
 })
+
+test('sent() rejects when a post has failed for good, until a checkpoint has carried the line', async () => {
+  const { clock, start } = friends('0.19', openNotes)
+  const [ann, bob] = [await start('ann'), await start('bob')]
+  await clock.advance('10s')
+  const { request } = ann.network
+  ann.network.request = (sent) =>
+    request(String(sent.body).includes('NOTES/1 {') ? { ...sent, body: '{"content":7}' } : sent)
+  await note(ann, 'refused')
+  await expect(clock.run(ann.it.sent())).rejects.toThrow()
+  await expect(ann.it.sent()).rejects.toThrow()
+  expect(bob.it.state.notes).toEqual([])
+  await clock.advance('10s')
+  await ann.it.sent()
+  expect(bob.it.state.notes).toEqual(['ann: refused'])
+
+  await note(ann, 'refused before anyone asks')
+  await clock.advance('1m')
+  await expect(ann.it.sent()).rejects.toThrow()
+})
+
+test('a line costs no listing of the checkpoints, whose number grows with the ledger', async () => {
+  const { clock, start } = friends('0.19', openNotes)
+  const ann = await start('ann')
+  await clock.advance('10s')
+  const bodies: string[] = []
+  const { request } = ann.network
+  ann.network.request = (sent) => {
+    bodies.push(`${sent.url} ${sent.body}`)
+    return request(sent)
+  }
+  const listings = () => bodies.filter((body) => body.includes('list_references')).length
+  for (let count = 0; count < 10; count++) await note(ann, `${count}`).then(() => clock.advance('5s'))
+  expect(listings()).toBe(0)
+  await clock.advance('2h')
+  expect(listings()).toBeGreaterThan(0)
+})

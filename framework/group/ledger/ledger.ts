@@ -27,6 +27,7 @@ export function createLedger<P extends Protocol, State>(
     types,
     transient,
     group,
+    snapshot: options.snapshot ?? false,
     host: options.host ?? host.name,
     initial: () => options.initial(),
     apply: (state, line) => options.apply(state, line as LedgerLine<P>),
@@ -45,16 +46,19 @@ export function createLedger<P extends Protocol, State>(
 
   host.rooms.onMessages(room, (messages) => {
     if (lines.receive(messages)) group.doubt()
-    if (messages.some(({ sender, text }) => group.has(sender.name) && upkeep.checkpoints.isNotice(text))) upkeep.soon()
+    if (upkeep.notice(messages)) upkeep.soon()
   })
   host.rooms.onGap(room, () => upkeep.doubt())
   host.connection.changes.add(() => upkeep.doubt())
   group.changes.add(() => {
     host.database.transaction(() => lines.regroup())
+    upkeep.checkpoints.doubt()
     upkeep.soon(0)
   })
-  const stop = (): Promise<void> =>
-    upkeep.finish().catch((error) => host.log.warn({ room }, `no last checkpoint: ${messageOf(error)}`))
+  const stop = async (): Promise<void> => {
+    await upkeep.finish().catch((error) => host.log.warn({ room }, `no last checkpoint: ${messageOf(error)}`))
+    lines.fold.recall()
+  }
   void upkeep.run()
 
   const ledger: Ledger<P, State> = {
@@ -77,9 +81,8 @@ export function createLedger<P extends Protocol, State>(
       return line as LedgerLine<P>
     },
     sync: () => upkeep.sync(),
-    async sent() {
-      await Promise.all(lines.unsent)
-    },
+    sent: () => lines.sent(),
+    lines: () => lines.fold.lines() as Iterable<LedgerLine<P>>,
     onChange: (listener) => changes.listeners.add(listener),
   }
   return { it: ledger, stop }

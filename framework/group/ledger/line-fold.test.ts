@@ -1,7 +1,8 @@
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
-import type { Store } from '../../store/store.ts'
+import { beforeAll, expect, test } from 'vitest'
+import { Database, IN_MEMORY } from '../../store/database.ts'
 import { LineFold } from './line-fold.ts'
+import { LineTable } from './line-table.ts'
 import { formatCheckpoint, isStorable, type LineRecord, parseCheckpoint } from './records.ts'
 
 interface State {
@@ -9,14 +10,17 @@ interface State {
   moods: Record<string, unknown>
 }
 
-function open(values = new Map<string, unknown>()) {
-  const store = {
-    set: (key, value) => void values.set(key, value),
-    delete: (key) => void values.delete(key),
-    entries: () => [...values],
-  } as Store
-  const counts = { applied: 0 }
-  const fold = new LineFold<LineRecord, State>(store, {
+let database: Database
+let ledgers = 0
+beforeAll(async () => {
+  database = await Database.open(IN_MEMORY)
+})
+
+function open(recent = Number.POSITIVE_INFINITY, table = new LineTable(database, `${ledgers++}`, 'NOTES/1')) {
+  const counts = { applied: 0, refusedCopies: 0 }
+  const fold = new LineFold<LineRecord, State>(table, {
+    recent,
+    cannotCopy: () => void counts.refusedCopies++,
     initial: () => ({ notes: [], moods: {} }),
     read: (record) => (record[4] === 'invalid' ? undefined : record),
     apply(state, [, author, , type, data]) {
@@ -26,7 +30,7 @@ function open(values = new Map<string, unknown>()) {
     },
     isTransient: (type) => type === 'MOOD',
   })
-  return { fold, values, counts }
+  return { fold, table, counts }
 }
 
 const record = fc.tuple(
@@ -37,19 +41,20 @@ const record = fc.tuple(
   fc.constantFrom('x', 'y', 'invalid'),
 )
 
-test('the state depends on the set of lines alone: not on order, repeats, reused ids or restarts', () => {
+test('the state depends on the set of lines alone: not on order, repeats, reused ids, snapshots or restarts', () => {
   const arrivals = fc
     .array(record, { maxLength: 15 })
     .chain((all) => fc.tuple(fc.constant(all), fc.shuffledSubarray([...all, ...all], { minLength: 2 * all.length })))
   fc.assert(
-    fc.property(arrivals, ([first, second]) => {
-      const [one, other] = [open(), open()]
+    fc.property(arrivals, fc.constantFrom(1, 2, Number.POSITIVE_INFINITY), ([first, second], recent) => {
+      const [one, other] = [open(), open(recent)]
       for (const line of first) one.fold.add(line)
       for (const line of second) {
         other.fold.add(line)
-        expect(other.fold.state).toEqual(open(other.values).fold.state)
+        expect(other.fold.state).toEqual(open(undefined, other.table).fold.state)
       }
       expect(other.fold.state).toEqual(one.fold.state)
+      expect([...other.fold.lines()]).toEqual([...one.fold.lines()])
       expect(other.fold.latest).toBe(one.fold.latest)
     }),
     { numRuns: 300 },
@@ -57,14 +62,42 @@ test('the state depends on the set of lines alone: not on order, repeats, reused
 })
 
 test('lines that arrive in order are applied once each, and only the newest transient one is stored', () => {
-  const { fold, counts, values } = open()
+  const { fold, counts, table } = open()
   for (let at = 1; at <= 100; at++) {
     expect(fold.state.notes).toHaveLength(Math.floor(at / 2))
     fold.add([at, 'ann', `${at}`, at % 2 ? 'NOTE' : 'MOOD', at])
   }
   expect(fold.state.moods).toEqual({ ann: 100 })
   expect(counts.applied).toBe(100)
-  expect(values.size).toBe(51)
+  expect([...table.pages()].flat()).toHaveLength(51)
+})
+
+test('with a snapshot, a late line folds only the recent ones again, and a very late one folds all', () => {
+  const { fold, counts } = open(10)
+  for (let at = 1; at <= 600; at++) fold.add([at, 'bob', `${at}`, 'NOTE', at])
+  const appliedFor = (at: number) => {
+    const before = counts.applied
+    fold.add([at, 'ann', `${at}`, 'NOTE', at])
+    expect(fold.state.notes[at - 1]).toEqual(['ann', at])
+    return counts.applied - before
+  }
+  expect(appliedFor(595)).toBe(11)
+  expect(appliedFor(5)).toBe(602)
+})
+
+test.each([new (class Tally {})(), () => {}])('a state that cannot be copied is reported, and still right', (data) => {
+  const { fold, counts } = open(1)
+  for (const at of [1, 2, 3]) fold.add([at, 'ann', `${at}`, 'NOTE', at])
+  const odd = new LineFold(new LineTable(database, `${ledgers - 1}`, 'NOTES/1'), {
+    initial: () => ({ data, times: [] as number[] }),
+    read: (record) => record,
+    apply: (state, [at]) => void state.times.push(at),
+    isTransient: () => false,
+    recent: 1,
+    cannotCopy: () => void counts.refusedCopies++,
+  })
+  expect([odd.state.data, odd.state.times, counts.refusedCopies]).toEqual([data, [1, 2, 3], 1])
+  expect(odd.state.data).toBe(data)
 })
 
 test('a checkpoint gives back any text, under the name of its creator, and skips rows that it cannot read', () => {

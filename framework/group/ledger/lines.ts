@@ -7,6 +7,7 @@ import { formatLine, type LineType, parseLine } from '../../switch/messages/line
 import type { Host } from '../host.ts'
 import type { Group } from '../members.ts'
 import { LineFold } from './line-fold.ts'
+import { LineTable } from './line-table.ts'
 import { FUTURE_TOLERANCE, isStorable, keyOf, type LineRecord } from './records.ts'
 import { ServerTime } from './server-time.ts'
 
@@ -26,6 +27,7 @@ export interface LinesOptions<State> {
   transient: ReadonlySet<string>
   host: string
   group: Group
+  snapshot: boolean
   initial(): State
   apply(state: State, line: Line): void
   /** Called with each new line that counts, and with none when the state changed for another reason. */
@@ -34,6 +36,8 @@ export interface LinesOptions<State> {
   posted(): void
 }
 
+/** A line that arrives later than this many others may have the whole ledger folded again from disk. */
+const RECENT_LINES = 500
 const OUTSIDERS_KEPT = 20
 const LINES_KEPT_PER_OUTSIDER = 100
 const IGNORED_IDS_KEPT = 2_000
@@ -41,10 +45,13 @@ const IGNORED_IDS_KEPT = 2_000
 /** Decides which lines enter the fold, and writes this agent's own. */
 export class Lines<State> {
   readonly fold: LineFold<Line, State>
+  readonly table: LineTable
   readonly time: ServerTime
   /** Posts that Switch has yet to acknowledge. */
   readonly unsent = new Set<Promise<void>>()
   ignored = 0
+  /** The last line whose post failed for good, and whether `sent` has said so. */
+  #failure: { at: number; error: unknown; isReported: boolean } | undefined
   readonly #ignoredIds = new Set<string>()
   /** The newest lines of agents outside the group, in case the roster is about to name them. */
   readonly #outsiders = new Map<string, LineRecord[]>()
@@ -55,11 +62,17 @@ export class Lines<State> {
   ) {
     const { room, tag, transient } = options
     this.time = new ServerTime(host.clock, new StoredValues(host.database, JSON.stringify(['time', room, tag])))
-    this.fold = new LineFold(new StoredValues(host.database, JSON.stringify(['lines', room, tag])), {
+    this.table = new LineTable(host.database, room, tag)
+    this.fold = new LineFold(this.table, {
       initial: options.initial,
       read: (record) => this.#read(record),
       apply: (state, line) => this.#apply(state, line),
       isTransient: (type) => transient.has(type),
+      recent: options.snapshot ? RECENT_LINES : Number.POSITIVE_INFINITY,
+      cannotCopy() {
+        const fix = 'Keep only plain data, Maps and Sets in it, or leave `snapshot` out.'
+        host.log.error({ room }, `The ledger's state cannot be copied, so every line stays in memory. ${fix}`)
+      },
     })
   }
 
@@ -82,11 +95,26 @@ export class Lines<State> {
     const body = this.#format(record)
     const write = (): LineRecord =>
       host.database.transaction(() => {
-        this.#post(body)
+        this.#post(body, at)
         this.take(record)
         return record
       })
     return this.#read(Attempt.current(host)?.once(write) ?? write()) as Line
+  }
+
+  /** This agent's lines that belong in a checkpoint, in order: those in this document, or else those in none. */
+  own(document?: string): LineRecord[] {
+    const records = this.table.savedIn(this.host.name, document)
+    return records.filter(([at, , , type]) => at <= this.horizon && !this.options.transient.has(type))
+  }
+
+  /** A failed post rejects this at least once, and for as long as no checkpoint has carried its line. */
+  async sent(): Promise<void> {
+    await Promise.all(this.unsent)
+    const failure = this.#failure
+    if (!failure || (failure.isReported && !this.own().some(([at]) => at <= failure.at))) return
+    failure.isReported = true
+    throw failure.error
   }
 
   /** Takes in the room's messages. Says whether any was a line from outside the group. */
@@ -137,12 +165,14 @@ export class Lines<State> {
   /** This machine's clock was far ahead, so nobody counted these lines. They go out again with the server's time. */
   #redate(misdated: LineRecord[]): void {
     const keys = new Set(misdated.map(keyOf))
-    const records = this.fold.by(this.host.name).filter((own) => own[0] > this.horizon || keys.has(keyOf(own)))
+    const records = this.table
+      .from(Math.min(this.horizon, ...misdated.map(([at]) => at)))
+      .filter((record) => record[1] === this.host.name && (record[0] > this.horizon || keys.has(keyOf(record))))
     this.host.log.warn({ lines: records.length }, "this machine's clock is ahead of the server's: lines were redated")
     this.fold.remove(records)
     for (const [, ...rest] of records) {
       const record: LineRecord = [Math.floor(Math.max(this.time.newest, this.fold.latest + 1)), ...rest]
-      if (this.#read(record)) this.#post(this.#format(record))
+      if (this.#read(record)) this.#post(this.#format(record), record[0])
       this.fold.add(record)
     }
     this.options.changed()
@@ -154,7 +184,7 @@ export class Lines<State> {
     throw new SwitchAgentsError('bad_line', `This ${type} line has data that JSON cannot carry.`, 'Simplify its data.')
   }
 
-  #post(body: string): void {
+  #post(body: string, at: number): void {
     const { clock, log, signal } = this.host
     const from = clock.now()
     const sending: Promise<void> = this.host.rooms
@@ -162,6 +192,7 @@ export class Lines<State> {
       .then(
         (messageId) => this.time.posted(messageId, from),
         (error) => {
+          this.#failure = { at, error, isReported: false }
           if (!signal.aborted) log.warn({ err: error }, 'a ledger line was not posted; the next checkpoint carries it')
         },
       )

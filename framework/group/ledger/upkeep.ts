@@ -2,6 +2,7 @@ import { Alarm } from '../../base/alarm.ts'
 import { backoff } from '../../base/clock.ts'
 import { messageOf } from '../../base/errors.ts'
 import { StoredValues } from '../../store/store.ts'
+import type { Message } from '../../switch/messages/events.ts'
 import { readBack } from '../../switch/messages/history.ts'
 import { SwitchError } from '../../switch/wire/refusals.ts'
 import type { Host } from '../host.ts'
@@ -42,19 +43,20 @@ export class Upkeep {
   /** Counts the times that lines may have been missed, so that a round begun earlier does not vouch for them. */
   #doubts = 0
   #hasUnsaved = false
+  #listedAt = Number.NEGATIVE_INFINITY
   #round: Promise<void> = Promise.resolve()
 
   constructor(
     private readonly host: Host<'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal'>,
     private readonly options: UpkeepOptions,
   ) {
-    const { room, tag, transient, group, lines } = options
+    const { room, tag, group, lines } = options
     this.#alarm = new Alarm(host.clock, host.signal)
     this.checkpoints = new Checkpoints(host, room, tag, {
       isMember: (agent) => group.has(agent),
       horizon: () => lines.horizon,
-      ownRecords: () =>
-        lines.fold.by(host.name).filter(([at, , , type]) => at <= lines.horizon && !transient.has(type)),
+      ownRecords: (document) => lines.own(document),
+      setDocument: (document, records) => lines.table.setDocument(document, records),
       take(records) {
         for (const record of records) lines.take(record)
       },
@@ -71,8 +73,17 @@ export class Upkeep {
     if (!this.options.transient.has(type)) this.#hasUnsaved = true
   }
 
+  /** Says whether any of the messages tells of another member's checkpoint, which the next round then loads. */
+  notice(messages: Message[]): boolean {
+    const isOther = (agent: string): boolean => agent !== this.host.name && this.options.group.has(agent)
+    const isNews = messages.some(({ sender, text }) => isOther(sender.name) && this.checkpoints.isNotice(text))
+    if (isNews) this.checkpoints.doubt()
+    return isNews
+  }
+
   /** Says that lines may have been missed. */
   doubt(): void {
+    this.checkpoints.doubt()
     this.#doubts++
     this.#setSynced(false)
     this.soon(0)
@@ -112,6 +123,7 @@ export class Upkeep {
     if (!this.#hasUnsaved || !this.host.connection.online) return
     await Promise.all(this.options.lines.unsent)
     await this.#inTurn(async () => {
+      this.checkpoints.doubt()
       await this.#catchUp()
       await this.checkpoints.save()
     })
@@ -127,6 +139,11 @@ export class Upkeep {
     const doubts = this.#doubts
     if (!this.synced) await this.options.group.refresh()
     await this.#readHistory()
+    const now = this.host.clock.monotonic()
+    if (now - this.#listedAt >= SLOWEST_ROUND / 2) {
+      this.#listedAt = now
+      this.checkpoints.doubt()
+    }
     const load = (): Promise<void> => this.checkpoints.load()
     await (this.synced ? load() : this.options.inOneChange(load))
     if (doubts === this.#doubts) this.#setSynced(true)
@@ -143,6 +160,8 @@ export class Upkeep {
       (window) => client.history(roomId, window),
       ({ id }) => known.has(id),
     )
+    if (!reached) this.checkpoints.doubt()
+    if (this.notice(entries.filter(({ id }) => !known.has(id)))) this.soon()
     const landmarks = entries.filter(({ inWindow }) => inWindow).slice(-LANDMARKS)
     const receive = (): boolean => {
       if (landmarks.some(({ id }) => !known.has(id)))
@@ -157,7 +176,7 @@ export class Upkeep {
   }
 
   async #saveWhenAllowed(): Promise<void> {
-    const unsaved = this.checkpoints.unsaved().length
+    const unsaved = this.options.lines.own().length
     this.#hasUnsaved = unsaved > 0 || this.options.lines.unsent.size > 0
     if (unsaved === 0) return
     const now = this.host.clock.monotonic()

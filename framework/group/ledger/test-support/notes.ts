@@ -16,5 +16,6 @@ export function openNotes(agent: Agent, room = 'ledger') {
       else state.notes.push(`${line.author}: ${line.data.text}`)
     },
     transient: [Notes.MOOD],
+    snapshot: true,
   })
 }
