@@ -11,6 +11,15 @@ import { SwitchClient } from '../../switch/client.ts'
 import { withRoster } from '../roster.ts'
 
 const SERVER = 'http://127.0.0.1'
+const THIS_RELEASE = { AgentProcess, Database }
+
+interface Start<T> {
+  disk?: Database
+  skew?: number
+  release?: typeof THIS_RELEASE
+  /** Called before the agent connects. */
+  onPrepared?(it: T): unknown
+}
 
 /** Real agents on a stand-in and a virtual clock. All are in `ledger` and `den`, and the roster leaves out `eve`. */
 export function friends<T>(dialect: Dialect, setup: (agent: Agent) => T, seed = 1) {
@@ -26,17 +35,18 @@ export function friends<T>(dialect: Dialect, setup: (agent: Agent) => T, seed = 
   const log: Logger = { debug() {}, info() {}, warn, error: warn, child: () => log }
   const identity = (name: string) => ({ server: SERVER, key: keys.get(name)?.apiKey ?? '', id: keys.get(name)?.id })
 
-  async function start(name: string, { disk, skew = 0 }: { disk?: Database; skew?: number } = {}) {
-    const database = disk ?? (await Database.open(IN_MEMORY))
+  async function start(name: string, { disk, skew = 0, release = THIS_RELEASE, onPrepared }: Start<T> = {}) {
+    const database = disk ?? (await release.Database.open(IN_MEMORY))
     const laptop = new Laptop(clock, 1, skew)
     const network = inProcessNetwork(standIn)
     const made: T[] = []
     const plugins = [{ name: 'test', setup: (agent: Agent) => made.push(setup(agent)) }]
-    const process = new AgentProcess(
+    const process = new release.AgentProcess(
       { name, ...identity(name), plugins, log },
       { clock: laptop, random, network, database },
     )
     await process.prepare()
+    onPrepared?.(made[0])
     await clock.run(process.start())
     return {
       it: made[0],

@@ -126,7 +126,7 @@ function chatter(world: LeaseWorld): void {
     return id ? [`${sender.name}/${id}`] : []
   })
   world.land('outsider', formatLeaseLine({ type: 'won', lease: 'soul', id: 'forged', over, fence: 2 ** 50 }))
-  if (!world.chance(0.3)) return
+  if (!world.hasAbsurdFences || !world.chance(0.3)) return
   // What a member with a weak guard repeats of a user's text, and what one that believed it goes on to post.
   const absurd = formatLeaseLine({ type: 'won', lease: 'soul', id: `absurd-${room.entries.length}`, over, fence: 1e16 })
   world.land('member-0', world.chance(0.5) ? absurd.replace(' ', '  ') : absurd)

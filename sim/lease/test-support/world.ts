@@ -29,6 +29,7 @@ export class LeaseWorld {
   readonly streams = new Map<string, () => void>()
   /** Whether the agent that forges lines is in another group, or on no roster. */
   readonly isOutsiderListed: boolean
+  hasAbsurdFences = true
   weather = CALM
   /** When the last fault so far ends. */
   faultsEnd = 0

@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+
+const COMMIT = '185a4c4'
+
+/** The first release's own code, taken out of git into a temporary folder. */
+export async function firstRelease() {
+  const folder = mkdtempSync(join(tmpdir(), 'switch-agents-first-'))
+  const archive = join(folder, 'release.tar')
+  execFileSync('git', ['archive', '--output', archive, COMMIT, 'framework', 'package.json'])
+  execFileSync('tar', ['-xf', 'release.tar'], { cwd: folder })
+  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction')
+  const load = (file: string) => import(join(folder, 'framework', file))
+  return {
+    folder,
+    AgentProcess: (await load('runtime/agent.ts')).AgentProcess,
+    Database: (await load('store/database.ts')).Database,
+    Member: (await load('lease/member.ts')).Member,
+    remove: () => rmSync(folder, { recursive: true, force: true }),
+  }
+}
