@@ -80,12 +80,16 @@ export function inProcessNetwork(standIn: StandIn): InProcessNetwork {
       lines.add(line)
       signal.addEventListener('abort', abort)
       if (line.dead) return
-      hangUp = standIn.front.request(sent, {
-        head: (status, headers) => line.dead || resolve({ status, headers, body }),
-        write: (chunk) => line.dead || body.write(chunk),
-        end: () => line.dead || finish(),
-        reset: () => line.dead || line.cut(),
-      }).hangUp
+      const whole = typeof sent.body === 'object' ? Buffer.concat([...sent.body]) : sent.body
+      hangUp = standIn.front.request(
+        { ...sent, body: whole },
+        {
+          head: (status, headers) => line.dead || resolve({ status, headers, body }),
+          write: (chunk) => line.dead || body.write(chunk),
+          end: () => line.dead || finish(),
+          reset: () => line.dead || line.cut(),
+        },
+      ).hangUp
     })
   }
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import type { RecordedEvent, Records } from '../../framework/agent/records.ts'
+import type { HeldPost, RecordedEvent, Records } from '../../framework/agent/records.ts'
 import { ConfigError } from '../../framework/base/errors.ts'
 import type { Project } from '../../rooms/project.ts'
 import { readText } from '../../rooms/text.ts'
@@ -19,6 +19,12 @@ interface Flags extends AgentFlags {
   events?: string
 }
 
+interface Held {
+  held: RecordedEvent[]
+  posts: HeldPost[]
+}
+
+const NOTHING: Held = { held: [], posts: [] }
 const RECENT = 50
 const MAX_RECORDING_BYTES = 50_000_000
 
@@ -26,8 +32,8 @@ export default function register(command: Command): void {
   const rehearsing = (flags: string, description: string): Option =>
     new Option(flags, description).implies({ dryRun: true }).conflicts(['discard', 'json'])
   withAgent(command)
-    .argument('[numbers...]', 'held events to run again, by their numbers in the list')
-    .option('--all', 'every held event')
+    .argument('[numbers...]', 'held events to run again (7) or posts to resend (p7), as in the list')
+    .option('--all', 'every held event and post')
     .option('--discard', 'give them up instead')
     .option('--json', 'list them as one JSON object')
     .addOption(
@@ -36,23 +42,31 @@ export default function register(command: Command): void {
     .addOption(rehearsing('--plugin <plugin>', "a dry run with this plugin in place of the agent's own"))
     .addOption(rehearsing('--events <file>', 'a dry run of the messages that "tail --json" printed'))
     .action(async (words: string[], flags: Flags) => {
-      if (!words.every((word) => /^\d+$/.test(word))) {
+      if (!words.every((word) => /^p?\d+$/.test(word))) {
         throw new ConfigError(
           'bad_number',
           'Held events are chosen by number.',
           'Run "switch-agents replay" to list them, or name a plugin with --plugin.',
         )
       }
-      const numbers = words.map(wholeNumber)
+      const posts = words.filter((word) => word.startsWith('p'))
+      const numbers = words.filter((word) => !posts.includes(word)).map(wholeNumber)
+      if (flags.dryRun && posts.length > 0) {
+        throw new ConfigError('bad_number', `${posts[0]} is a post, and a dry run plays events.`, 'Leave it out.')
+      }
       const project = await openSite(flags)
       const name = flags.events && flags.as ? flags.as : theOnly(localAgents(project, flags.as)).name
       if (flags.dryRun) await dryRun(project, name, numbers, flags)
-      else if (numbers.length > 0 || flags.all || flags.discard) await change(project, name, numbers, flags)
-      else list(name, (await withRecords(project.home, name, (records) => records.held())) ?? [], flags)
+      else if (words.length > 0 || flags.all || flags.discard) await change(project, name, numbers, posts, flags)
+      else list(name, (await withRecords(project.home, name, heldIn)) ?? NOTHING, flags)
     })
 }
 
-function list(name: string, held: RecordedEvent[], { json }: Flags): void {
+function heldIn(records: Records): Held {
+  return { held: records.held(), posts: records.heldPosts() }
+}
+
+function list(name: string, { held, posts }: Held, { json }: Flags): void {
   if (json) {
     const events = held.map(({ seq, id, room, at, status, note, event }) => ({
       number: seq,
@@ -63,14 +77,18 @@ function list(name: string, held: RecordedEvent[], { json }: Flags): void {
       note,
       ...contentOf(event),
     }))
-    console.log(JSON.stringify({ version: 1, agent: name, held: events }))
-  } else if (held.length === 0) console.log(`${name} holds no events.`)
+    console.log(JSON.stringify({ version: 1, agent: name, held: events, posts }))
+  } else if (held.length + posts.length === 0) console.log(`${name} holds no events.`)
   else {
     const brief = (text = '-'): string => printable(text.replace(/\s+/g, ' ').slice(0, 60))
     const rows = held.map(({ seq, room, at, status, note, event }) => {
       const { sender, text } = contentOf(event)
       return [String(seq), new Date(at).toISOString().slice(0, 19), status, ...[room, sender, text, note].map(brief)]
     })
+    for (const { id, at, room, text, isFile, note } of posts) {
+      const cells = [room, name, isFile ? `(file) ${text}` : text].map(brief)
+      rows.push([id, new Date(at).toISOString().slice(0, 19), 'unsent', ...cells, printable(note.replace(/\s+/g, ' '))])
+    }
     console.log(table([['NUMBER', 'TIME (UTC)', 'STATUS', 'ROOM', 'FROM', 'TEXT', 'WHY'], ...rows]))
     console.log('Run them again with their numbers or --all.')
   }
@@ -91,14 +109,38 @@ function choose(events: RecordedEvent[], numbers: number[]): RecordedEvent[] {
   )
 }
 
-async function change({ home }: Project, name: string, numbers: number[], { all, discard }: Flags): Promise<void> {
-  if (numbers.length === 0 && !all)
-    throw new ConfigError('which_events', 'No event was chosen.', 'Give their numbers, or --all.')
-  const apply = (records: Records): number => {
-    const ids = choose(records.held(), numbers).map(({ id }) => id)
-    return discard ? records.discard(ids) : records.requeue(ids)
+async function change(
+  { home }: Project,
+  name: string,
+  numbers: number[],
+  postIds: string[],
+  { all, discard }: Flags,
+): Promise<void> {
+  const isAll = numbers.length + postIds.length === 0
+  if (isAll && !all) throw new ConfigError('which_events', 'No event was chosen.', 'Give their numbers, or --all.')
+  const pick = ({ held, posts }: Held): Held => {
+    const missing = postIds.find((wanted) => !posts.some(({ id }) => id === wanted))
+    if (missing) {
+      const fix = 'Run "switch-agents replay" to list them.'
+      throw new ConfigError('unknown_event', `No held post has the number ${missing}.`, fix)
+    }
+    if (isAll) return { held, posts }
+    return {
+      held: numbers.length > 0 ? choose(held, numbers) : [],
+      posts: posts.filter(({ id }) => postIds.includes(id)),
+    }
   }
-  const events = count((await withRecords(home, name, apply)) ?? choose([], numbers).length, 'event')
+  const apply = (records: Records): Held => {
+    const picked = pick(heldIn(records))
+    records[discard ? 'discard' : 'requeue']([...picked.held, ...picked.posts].map(({ id }) => id))
+    return picked
+  }
+  const { held, posts } = (await withRecords(home, name, apply)) ?? pick(NOTHING)
+  const counts = [
+    (held.length > 0 || posts.length === 0) && count(held.length, 'event'),
+    posts.length > 0 && count(posts.length, 'post'),
+  ]
+  const events = counts.filter(Boolean).join(' and ')
   console.log(
     discard
       ? `Discarded ${events}.`

@@ -3,7 +3,7 @@ import type { AgentStatus } from '../../framework/agent/records.ts'
 import { HELD } from '../../framework/store/entry.ts'
 import { type AgentFlags, localAgents, openSite, withManifest } from '../project.ts'
 import { statusOf } from '../records.ts'
-import { printable, table } from '../terminal.ts'
+import { count, printable, table } from '../terminal.ts'
 
 interface Row {
   name: string
@@ -15,7 +15,9 @@ interface Row {
   waiting: number
   held: number
   unsent: number
+  /** Includes those that are held. */
   failedPosts: number
+  heldPosts: number
   gaps: number
   stalls: AgentStatus['stalls']
 }
@@ -48,23 +50,26 @@ function rowOf(name: string, status: AgentStatus | undefined): Row {
     held: HELD.reduce((sum, kind) => sum + (events[kind] ?? 0), 0),
     unsent: posts?.unsent ?? 0,
     failedPosts: posts?.failed ?? 0,
+    heldPosts: posts?.held ?? 0,
     gaps: gaps.length,
     stalls: status?.running ? status.stalls : [],
   }
 }
 
 function render(rows: Row[]): string {
-  const cells = rows.map(({ name, state, transport, waiting, held, unsent, rooms }) =>
-    [name, state, transport ?? '-', waiting, held, unsent, rooms.join(', ') || '-'].map(String),
+  const cells = rows.map(({ name, state, transport, waiting, held, heldPosts, unsent, rooms }) =>
+    [name, state, transport ?? '-', waiting, held + heldPosts, unsent, rooms.join(', ') || '-'].map(String),
   )
-  const remarks = rows.flatMap(({ name, state, cause, held, failedPosts, gaps, stalls }) => [
+  const remarks = rows.flatMap(({ name, state, cause, held, heldPosts, failedPosts, gaps, stalls }) => [
     ...stalls.map(
       (stall) =>
         `${name} is stalled (${stall.kind} ${stall.name}, since ${new Date(stall.since).toISOString()}): ${stall.cause}`,
     ),
     state === 'offline' && cause && `${name} is offline: ${cause}`,
     held > 0 && `"switch-agents replay --as ${name}" lists its held events.`,
-    failedPosts > 0 && `Switch refused ${failedPosts} of ${name}'s posts. Its log says why.`,
+    heldPosts > 0 && `${name} gave up on ${count(heldPosts, 'post')}. "switch-agents replay --as ${name}" says why.`,
+    failedPosts > heldPosts &&
+      `${failedPosts - heldPosts} of ${name}'s posts expired or were refused. Its log says why.`,
     gaps > 0 && `${name} has met ${gaps} gaps that the server's history no longer reached. Its log says where.`,
   ])
   return [

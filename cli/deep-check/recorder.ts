@@ -58,8 +58,11 @@ export class Recorder implements Network {
 
   async request(request: HttpRequest): Promise<HttpResponse> {
     const exchange = this.#open(request.method, request.url, request.headers)
-    if (request.body !== undefined) this.#add(exchange, 'client', request.body)
-    const { status, headers, body } = await this.network.request(request).catch((error) => brokenOff(exchange, error))
+    const sent = typeof request.body === 'object' ? [...request.body] : request.body
+    if (sent !== undefined) this.#add(exchange, 'client', typeof sent === 'string' ? sent : Buffer.concat(sent))
+    const { status, headers, body } = await this.network
+      .request({ ...request, body: sent })
+      .catch((error) => brokenOff(exchange, error))
     exchange.answer = { status, headers }
     return { status, headers, body: this.#copy(body, exchange) }
   }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { hasCode } from '../base/errors.ts'
 import type { KnownRoom } from '../core/directory.ts'
+import type { StoredPost } from '../send/post.ts'
 import { agentFiles } from '../store/agent-files.ts'
 import { agentValues, type ConnectionRecord, type Gap, type Stall } from '../store/agent-values.ts'
 import { ArrivalLog } from '../store/arrival-log.ts'
@@ -8,6 +9,7 @@ import { Database } from '../store/database.ts'
 import { HELD, type InboxEvent, type Status } from '../store/entry.ts'
 import { Inbox } from '../store/inbox-table.ts'
 import { lockAgent } from '../store/lock.ts'
+import { OutboxTable } from '../store/outbox-table.ts'
 import { StoredValues } from '../store/store.ts'
 
 export interface RecordedEvent {
@@ -23,18 +25,34 @@ export interface RecordedEvent {
   event: InboxEvent
 }
 
+/** A post that was given up. */
+export interface HeldPost {
+  /** `p7`: posts are numbered apart from events. */
+  id: string
+  /** The room's name. */
+  room: string
+  at: number
+  /** Its text, or its file's name. */
+  text: string
+  isFile: boolean
+  /** Why it is held. */
+  note: string
+}
+
 export interface AgentStatus {
   running: boolean
   /** As the agent last saw it. */
   connection: ConnectionRecord | undefined
   rooms: { id: string; name: string }[]
   events: Partial<Record<Status, number>>
-  posts: { unsent: number; failed: number }
+  /** `failed` includes those that are `held`. */
+  posts: { unsent: number; failed: number; held: number }
   gaps: Gap[]
   /** As the agent last saw them. */
   stalls: Stall[]
 }
 
+const postId = (seq: number): string => `p${seq}`
 const HELD_LIST = HELD.map((status) => `'${status}'`).join(', ')
 
 /** An agent's file as an operator sees it. It is safe beside the running agent, and takes no event from it. */
@@ -46,15 +64,16 @@ export class Records {
 
   async status(): Promise<AgentStatus> {
     const values = agentValues(this.database)
-    const sql = `SELECT count(*) FILTER (WHERE status IN ('waiting', 'sending')) AS unsent,
-      count(*) FILTER (WHERE status = 'failed') AS failed FROM outbox`
-    const { unsent = 0, failed = 0 } = this.database.get<AgentStatus['posts']>(sql) ?? {}
+    const sql = `SELECT count(*) FILTER (WHERE status IN ('waiting', 'sending', 'resend')) AS unsent,
+      count(*) FILTER (WHERE status IN ('failed', 'held')) AS failed,
+      count(*) FILTER (WHERE status = 'held') AS held FROM outbox`
+    const { unsent = 0, failed = 0, held = 0 } = this.database.get<AgentStatus['posts']>(sql) ?? {}
     return {
       running: await this.isRunning(),
       connection: values.get('connection'),
       rooms: [...this.#rooms().values()].map(({ id, name }) => ({ id, name })),
       events: new Inbox(this.database).counts(),
-      posts: { unsent, failed },
+      posts: { unsent, failed, held },
       gaps: values.get('gaps') ?? [],
       stalls: values.get('stalls') ?? [],
     }
@@ -63,6 +82,17 @@ export class Records {
   /** Dead letters, parked messages and unconfirmed mentions, oldest first. */
   held(): RecordedEvent[] {
     return this.#select(`status IN (${HELD_LIST}) ORDER BY seq`)
+  }
+
+  /** Oldest first. */
+  heldPosts(): HeldPost[] {
+    const rooms = this.#rooms()
+    return this.#outbox.held().map(({ seq, room, at, post, note }) => {
+      const { body, file }: StoredPost = JSON.parse(post)
+      const { reason, fix } = JSON.parse(note as string)
+      const name = rooms.get(room)?.name ?? room
+      return { id: postId(seq), room: name, at, text: body, isFile: file !== undefined, note: `${reason} ${fix}` }
+    })
   }
 
   /** The newest `limit` events after `afterSeq`, oldest first. Finished ones are kept for about an hour of a room's traffic. */
@@ -84,23 +114,39 @@ export class Records {
     )
   }
 
-  /** Has held events run again: within two seconds if the agent is running, otherwise at its next start. Gives how many. */
+  /**
+   * Has held events run again, and held posts sent again: within two seconds if the agent is running, otherwise at
+   * its next start. An event takes its held posts with it. Gives how many of `ids` it found.
+   */
   requeue(ids: string[]): number {
     const sql = `UPDATE inbox SET status = 'replay' WHERE status IN (${HELD_LIST}) AND id IN (SELECT value FROM json_each(?))`
-    return this.database.run(sql, JSON.stringify(ids))
+    const chosen = new Set(ids)
+    return this.database.transaction(() => {
+      const posts = this.#outbox.held()
+      const named = posts.filter(({ seq }) => chosen.has(postId(seq)))
+      const ofEvents = posts.filter(({ event }) => event && chosen.has(event))
+      this.#outbox.askToResend([...named, ...ofEvents].map(({ seq }) => seq))
+      return named.length + this.database.run(sql, JSON.stringify(ids))
+    })
   }
 
-  /** Gives held events up for good. Gives how many. */
+  /** Gives held events and posts up for good. Gives how many. */
   discard(ids: string[]): number {
     const sql = `DELETE FROM inbox WHERE status IN (${HELD_LIST}) AND id IN (SELECT value FROM json_each(?))`
     return this.database.transaction(() => {
+      const posts = this.#outbox.held().filter(({ seq }) => ids.includes(postId(seq)))
+      for (const { seq } of posts) this.#outbox.discard(seq)
       for (const { id } of this.held()) if (ids.includes(id)) new StoredValues(this.database, `steps:${id}`).clear()
-      return this.database.run(sql, JSON.stringify(ids))
+      return posts.length + this.database.run(sql, JSON.stringify(ids))
     })
   }
 
   close(): void {
     this.database.close()
+  }
+
+  get #outbox(): OutboxTable {
+    return new OutboxTable(this.database)
   }
 
   #rooms(): Map<string, KnownRoom> {

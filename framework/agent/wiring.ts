@@ -145,6 +145,7 @@ export class Wiring implements PluginParts {
   }
 
   takeReplays(): void {
+    this.outbox.takeResends()
     this.dispatcher.enqueue(this.inbox.takeReplays())
   }
 

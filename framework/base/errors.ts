@@ -64,6 +64,7 @@ export type ErrorCode =
   | 'lease_lost'
   | 'lease_released'
   | 'port_busy'
+  | 'post_unconfirmed'
   | 'stopped'
   | 'storage_busy'
   | 'storage_corrupt'

@@ -12,7 +12,7 @@ export const COUNTERS = {
   stalls: ['stalls', 'Times that a room, post, schedule or lease made no progress for too long'],
   reconnects: ['reconnects', 'Connections opened after the first'],
   posts: ['posts_sent', 'Posts that reached their room'],
-  failedPosts: ['posts_failed', 'Posts that were refused or expired'],
+  failedPosts: ['posts_failed', 'Posts that were refused, given up or expired'],
 } as const
 
 export type Counters = Record<keyof typeof COUNTERS, number>

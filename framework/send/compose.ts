@@ -37,7 +37,7 @@ export function toPosts(text: string, options: PostOptions, length: number, hear
       {
         body: asPlainText(defuseRepeated(name, words)),
         thread,
-        file: { type, data: Buffer.from(data).toString('base64') },
+        file: { type, data: typeof data === 'string' ? Buffer.from(data) : data },
       },
     ]),
   ].filter((group) => group.length > 0)

@@ -1,23 +1,14 @@
-import { backoff, sleep } from '../base/clock.ts'
-import { messageOf, SwitchAgentsError } from '../base/errors.ts'
-import { type Directory, type Mark, reaches } from '../core/directory.ts'
+import { hasCode, messageOf, SwitchAgentsError } from '../base/errors.ts'
+import type { Directory } from '../core/directory.ts'
 import type { Needs } from '../core/needs.ts'
+import type { Probe } from '../core/watchdog.ts'
 import { StorageError } from '../store/database.ts'
-import { type HistoryEntry, readBack } from '../switch/messages/history.ts'
-import { isStoredFormOf } from '../switch/messages/stored-form.ts'
-import { SwitchError } from '../switch/wire/refusals.ts'
+import { OutboxTable, type PostRow } from '../store/outbox-table.ts'
+import { Courier, type CourierNeeds } from './courier.ts'
 import type { OwnPosts } from './own-posts.ts'
+import { expired, type Post, type StoredPost } from './post.ts'
 
-/** One message. With a `file` (base64), `body` is its name. */
-export interface Post {
-  body: string
-  thread?: string
-  file?: { data: string; type?: string }
-  /** It is meant to notify everyone in the room. */
-  pagesRoom?: true
-  /** It was posted under a signal, and so does not outlive its process. */
-  fenced?: boolean
-}
+export type { Post }
 
 export interface Origin {
   /** A post with a key that is already stored is not sent again. */
@@ -27,15 +18,6 @@ export interface Origin {
   signal?: AbortSignal
 }
 
-interface Row {
-  seq: number
-  room: string
-  post: string
-  status: 'waiting' | 'sending' | 'sent' | 'failed'
-  mark: string | null
-  message_id: string | null
-}
-
 interface Waiter {
   promise: Promise<string>
   resolve(id: string): void
@@ -43,46 +25,58 @@ interface Waiter {
   signal?: AbortSignal
 }
 
-/** How long a post with no answer is given to land before history is searched for it. */
-export const SETTLE = 5_000
-// A new member's posts are refused until it has joined. Eight refusals would get the key throttled.
-const MOST_REFUSALS = 5
-const OPEN = "status IN ('waiting', 'sending')"
+const STALLED_AFTER = 60_000
 
-/** Posts wait here on disk, and go out once each, in order for each room. */
+/** Posts wait here on disk, and go out once each, in order for each room. One that cannot is held for `replay`. */
 export class Outbox {
+  readonly #table: OutboxTable
   readonly #waiters = new Map<number, Waiter>()
   readonly #senders = new Map<string, Promise<void>>()
+  readonly #couriers = new Map<string, Courier>()
+  /** Posts that have taken the place of one that was given up. */
+  readonly #secondTries = new Set<number>()
+  /** Each room's first post, and since when the watchdog has seen it there while the agent was online. */
+  #heads = new Map<string, { seq: number | undefined; since: number }>()
 
   constructor(
-    private readonly needs: Needs<
-      'client' | 'clock' | 'connection' | 'counters' | 'database' | 'fail' | 'log' | 'random' | 'signal'
-    >,
+    private readonly needs: CourierNeeds & Needs<'counters' | 'database' | 'fail' | 'watchdog'>,
     private readonly directory: Directory,
     private readonly ownPosts: OwnPosts,
     private readonly onSent: (room: string) => void,
-  ) {}
+  ) {
+    this.#table = new OutboxTable(needs.database)
+    needs.watchdog.watch(() => this.#stalls())
+  }
 
   get waiting(): number {
-    return this.needs.database.get<{ count: number }>(`SELECT count(*) AS count FROM outbox WHERE ${OPEN}`)?.count ?? 0
+    return this.#table.countOpen()
   }
 
   /** Goes on with what the last process left. */
   resume(): void {
-    const rows = this.needs.database.all<{ room: string }>(`SELECT DISTINCT room FROM outbox WHERE ${OPEN}`)
-    for (const { room } of rows) this.#wake(room)
+    this.#table.takeResends()
+    for (const room of this.#table.openRooms()) this.#wake(room)
+  }
+
+  /** Sends the held posts that `replay` has asked for. */
+  takeResends(): void {
+    if (this.#table.takeResends()) this.resume()
   }
 
   /** Gives the message's id: at once if an earlier run of the handler has sent it, otherwise when it is sent. */
   add(room: string, post: Post, { key, event, signal }: Origin = {}): string | Promise<string> {
-    const { database, clock } = this.needs
-    const earlier = key ? database.get<Row>('SELECT seq, status, message_id FROM outbox WHERE key = ?', key) : undefined
+    const earlier = key ? this.#table.byKey(key) : undefined
     if (earlier?.message_id) return earlier.message_id
-    if (earlier && earlier.status !== 'failed') return this.#await(earlier.seq, signal)
-    const json = JSON.stringify({ ...post, fenced: signal && true })
-    const sql = 'REPLACE INTO outbox (key, event, room, post, at) VALUES (?, ?, ?, ?, ?)'
-    database.run(sql, key ?? null, event ?? null, room, json, clock.now())
-    const { seq } = database.get<{ seq: number }>('SELECT last_insert_rowid() AS seq') as { seq: number }
+    if (earlier && earlier.status !== 'failed' && earlier.status !== 'held') return this.#await(earlier.seq, signal)
+    const file = post.file && { type: post.file.type, size: post.file.data.length }
+    const json = JSON.stringify({ ...post, file, fenced: signal && true } satisfies StoredPost)
+    const held = earlier?.status === 'held' && JSON.parse(earlier.note as string)
+    // A handler's next try meets the failure of its last at once.
+    if (held && (earlier.post === json || held.code === 'post_unconfirmed')) return refuseAgain(held)
+    if (earlier) this.#table.dropFile(earlier.seq)
+    const row = { key: key ?? null, event: event ?? null, room, post: json, at: this.needs.clock.now() }
+    const seq = this.#table.add(row, post.file?.data)
+    if (earlier) this.#secondTries.add(seq)
     this.#wake(room)
     return this.#await(seq, signal)
   }
@@ -93,12 +87,8 @@ export class Outbox {
     else while (this.#senders.size > 0) await Promise.all(this.#senders.values())
   }
 
-  /** Forgets finished posts that no re-run and no search of history can ask about any more. */
   prune(before: number): void {
-    const sql = `DELETE FROM outbox WHERE at < ? AND status IN ('sent', 'failed')
-      AND room NOT IN (SELECT room FROM outbox WHERE ${OPEN})
-      AND (event IS NULL OR event NOT IN (SELECT id FROM inbox))`
-    this.needs.database.run(sql, before)
+    this.#table.prune(before, Object.fromEntries(this.directory.all.map(({ id, floor = 0 }) => [id, floor])))
   }
 
   #await(seq: number, signal: AbortSignal | undefined): Promise<string> {
@@ -120,124 +110,69 @@ export class Outbox {
   }
 
   async #sendAll(room: string): Promise<void> {
-    const { database, counters, log, signal } = this.needs
     try {
       // The transaction that added the post commits first.
       await undefined
-      for (;;) {
-        const row = database.get<Row>(`SELECT * FROM outbox WHERE ${OPEN} AND room = ? ORDER BY seq LIMIT 1`, room)
-        if (!row) return
-        try {
-          const id = await this.#deliver(row, JSON.parse(row.post))
-          const sql = "UPDATE outbox SET status = 'sent', message_id = ?, post = '', mark = NULL WHERE seq = ?"
-          database.transaction(() => database.run(sql, id, row.seq), { flush: false })
-          counters.posts++
-          this.#waiters.get(row.seq)?.resolve(id)
-          this.onSent(room)
-        } catch (error) {
-          // These leave the post for the next start.
-          if (signal.aborted || error instanceof StorageError || (error as SwitchError).code === 'unauthorized')
-            throw error
-          database.run(
-            "UPDATE outbox SET status = 'failed', note = ? WHERE seq = ?",
-            JSON.stringify(messageOf(error)),
-            row.seq,
-          )
-          counters.failedPosts++
-          log.warn({ room: this.directory.nameOf(room) }, `a post was not sent: ${messageOf(error)}`)
-          this.#waiters.get(row.seq)?.reject(error)
-        }
-        this.#waiters.delete(row.seq)
-      }
+      for (let row = this.#table.next(room); row; row = this.#table.next(room)) await this.#sendOne(row)
     } finally {
       this.#senders.delete(room)
+      this.#couriers.delete(room)
     }
   }
 
-  async #deliver(row: Row, post: Post): Promise<string> {
-    const { clock, connection, random, signal } = this.needs
-    let unanswered: Mark | undefined = row.status === 'sending' ? JSON.parse(row.mark as string) : undefined
-    let hasSettled = false
-    for (let failures = 0, refusals = 0; ; failures++) {
-      await connection.whenOnline(signal)
-      const mark = (await this.directory.whenMarked(row.room))?.mark
-      if (!mark) throw this.directory.unknown(row.room)
-      try {
-        if (unanswered) {
-          if (!hasSettled) await sleep(clock, SETTLE, signal)
-          hasSettled = true
-          const id = await this.#findLanded(row.room, post, unanswered)
-          if (id) return id
-          unanswered = undefined
-        }
-        if (post.fenced && this.#waiters.get(row.seq)?.signal?.aborted !== false) throw expired()
-        this.needs.database.run(
-          "UPDATE outbox SET status = 'sending', mark = ? WHERE seq = ?",
-          JSON.stringify(mark),
-          row.seq,
-        )
-        return await this.#send(row.room, post).catch((error) => {
-          hasSettled = false
-          if (error.uncertain || signal.aborted) unanswered = mark
-          else this.needs.database.run("UPDATE outbox SET status = 'waiting' WHERE seq = ?", row.seq)
-          throw error
-        })
-      } catch (error) {
-        if (!(error instanceof SwitchError)) throw error
-        if (error.code === 'no_thread' && post.thread) {
-          this.needs.log.warn(
-            { room: this.directory.nameOf(row.room) },
-            'the thread is gone, so the post goes to the room',
-          )
-          post.thread = undefined
-          continue
-        }
-        // Switch took the post, in words that are not understood. History can say which message it became.
-        if (error.code === 'unexpected_answer' && unanswered && !hasSettled) {
-          const id = await this.#findLanded(row.room, post, unanswered)
-          if (id) this.needs.client.http.answers.warn(error.message)
-          if (id) return id
-        }
-        if (!error.transient) {
-          if (++refusals === MOST_REFUSALS || !['send_failed', 'not_found', 'forbidden'].includes(error.code))
-            throw error
-          if (error.code !== 'send_failed') await this.directory.refresh().catch(() => {})
-        }
-        await sleep(clock, error.retryAfter ?? backoff(failures + 1, random), signal)
-      }
+  async #sendOne(row: PostRow): Promise<void> {
+    const { seq, room, event } = row
+    const parts = { directory: this.directory, ownPosts: this.ownPosts, table: this.#table }
+    const courier = new Courier(this.needs, parts, row, {
+      isWanted: () => this.#waiters.get(seq)?.signal?.aborted === false,
+      isHurried: () => this.#secondTries.has(seq) || (event !== null && this.#table.holdsPostOf(event, room)),
+    })
+    this.#couriers.set(room, courier)
+    try {
+      const id = await courier.deliver()
+      this.#table.setSent(seq, id, courier.post.file !== undefined)
+      this.needs.counters.posts++
+      this.#waiters.get(seq)?.resolve(id)
+      this.onSent(room)
+    } catch (error) {
+      // These leave the post for the next start.
+      if (this.needs.signal.aborted || error instanceof StorageError || hasCode(error, 'unauthorized')) throw error
+      this.#giveUp(row, courier.post, error)
     }
+    this.#waiters.delete(seq)
+    this.#secondTries.delete(seq)
   }
 
-  #send(room: string, { body, thread, file, pagesRoom }: Post): Promise<string> {
-    const options = { thread, signal: this.needs.signal }
-    if (!file) return this.needs.client.post(room, body, { ...options, pagesRoom })
-    return this.needs.client.upload(
-      room,
-      { name: body, type: file.type, data: Buffer.from(file.data, 'base64') },
-      options,
-    )
+  #giveUp({ seq, room }: PostRow, { fenced }: StoredPost, error: unknown): void {
+    const { code = 'refused', reason = messageOf(error), fix = '' } = error as Partial<SwitchAgentsError>
+    // A fenced post is right only for as long as its signal lasts, so it is never sent later.
+    this.#table.setUnsent(seq, fenced ? 'failed' : 'held', { code, reason, fix })
+    this.needs.counters.failedPosts++
+    const where = fenced ? '' : ' It is held: `switch-agents replay` sends it again, or discards it.'
+    this.needs.log.warn({ room: this.directory.nameOf(room), code }, `a post was not sent: ${messageOf(error)}${where}`)
+    this.#waiters.get(seq)?.reject(error)
   }
 
-  /** Switch has no idempotent post. An own message with this body, newer than `mark`, that no other post accounts for, is it. */
-  async #findLanded(room: string, post: Post, mark: Mark): Promise<string | undefined> {
-    const { entries } = await readBack(
-      (window) => this.needs.client.history(room, { ...window, signal: this.needs.signal }),
-      (entry) => reaches(mark, entry),
-    )
-    this.ownPosts.recognise(entries)
-    const isNew = ({ id, timestamp }: HistoryEntry): boolean => timestamp >= mark.time && !mark.ids.includes(id)
-    const isSame = ({ text, attachments }: HistoryEntry): boolean =>
-      isStoredFormOf(post.body, text) || attachments[0]?.name === post.body
-    return entries.find(
-      (entry) => isSame(entry) && isNew(entry) && this.ownPosts.isOwn(entry) && !this.ownPosts.wasSent(entry.id),
-    )?.id
+  /** Offline is a state of its own, which `status` shows. */
+  *#stalls(): ReturnType<Probe> {
+    const now = this.needs.clock.monotonic()
+    const before = this.#heads
+    this.#heads = new Map()
+    for (const room of this.needs.connection.online ? this.#table.openRooms() : []) {
+      const seq = this.#table.next(room)?.seq
+      const known = before.get(room)
+      const since = known && known.seq === seq ? known.since : now
+      this.#heads.set(room, { seq, since })
+      if (now - since < STALLED_AFTER) continue
+      const why =
+        this.#couriers.get(room)?.trouble?.message ?? "The room's history has not been read, or no answer has come."
+      yield { kind: 'post', name: this.directory.nameOf(room), cause: `A post has waited for over a minute. ${why}` }
+    }
   }
 }
 
-function expired(): SwitchAgentsError {
-  return new SwitchAgentsError(
-    'expired',
-    'The post expired before it was sent.',
-    'Its signal aborted, or its process ended.',
-  )
+function refuseAgain({ code, reason, fix }: SwitchAgentsError): Promise<never> {
+  const refused = Promise.reject(new SwitchAgentsError(code, reason, fix))
+  refused.catch(() => {})
+  return refused
 }

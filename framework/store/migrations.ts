@@ -66,4 +66,14 @@ export const MIGRATIONS: readonly string[] = [
   -- The agent's own checkpoints are forgotten, so that they are read again and fill in that column.
   DELETE FROM entries WHERE scope GLOB '[[]"lines",*' OR (scope GLOB '[[]"checkpoints",*' AND value GLOB '*"marks":*');
   `,
+  `
+  -- A post's file, in pieces of base64. start counts bytes.
+  CREATE TABLE outbox_files (
+    post  INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    data  TEXT NOT NULL,
+    PRIMARY KEY (post, start)
+  );
+  CREATE INDEX outbox_kept ON outbox (status, event) WHERE status IN ('held', 'resend');
+  `,
 ]

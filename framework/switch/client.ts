@@ -6,7 +6,7 @@ import type { Message } from './messages/events.ts'
 import { joinFileGroups } from './messages/file-groups.ts'
 import { type HistoryPage, type HistoryWindow, historySchema, toPage } from './messages/history.ts'
 import { SWITCH_BOT } from './messages/senders.ts'
-import { checkFile, multipart, type OutgoingFile } from './messages/uploads.ts'
+import { checkFile, multipart, type OutgoingFile, type StreamedFile, streamed } from './messages/uploads.ts'
 import { type CallOptions, Operations } from './operations.ts'
 import { Http, type HttpOptions } from './wire/http.ts'
 import { SwitchError } from './wire/refusals.ts'
@@ -197,9 +197,16 @@ export class SwitchClient {
     return answer.event_id
   }
 
-  async upload(room: string, file: OutgoingFile, options: { thread?: string; signal?: AbortSignal }): Promise<string> {
+  async upload(
+    room: string,
+    given: OutgoingFile | StreamedFile,
+    options: { thread?: string; signal?: AbortSignal },
+  ): Promise<string> {
+    const file = streamed(given)
     checkFile(file)
-    const request = { ...multipart(file, { thread_id: options.thread }), signal: options.signal, timeout: 120_000 }
+    // Time for a link of 100 kB a second, up to two minutes.
+    const timeout = Math.min(120_000, 20_000 + Math.floor(file.size / 100))
+    const request = { ...multipart(file, { thread_id: options.thread }), signal: options.signal, timeout }
     return (await this.http.json('POST', `${this.path}/rooms/${room}/media`, posted, request)).event_id
   }
 

@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser'
 import { z } from 'zod'
 import { hasCode } from '../base/errors.ts'
 import type { Answer, Http, RequestOptions } from './wire/http.ts'
-import { causeIn, parseJson, SwitchError } from './wire/refusals.ts'
+import { causeIn, notSwitch, parseJson, SwitchError } from './wire/refusals.ts'
 
 const reply = z.object({
   error: z.object({ message: z.string() }).optional(),
@@ -42,7 +42,9 @@ export class McpSession {
       try {
         return await this.#tool(name, args, { ...options, headers })
       } catch (error) {
-        const isLost = hasCode(error, 'not_connected') || (error instanceof SwitchError && error.status === 404)
+        const isLost =
+          hasCode(error, 'not_connected') || (error instanceof SwitchError && error.status === 404 && !error.fromProxy)
+        // Anyone else's 404 may have come after the call was carried out, so it is not made again here.
         if (!isLost || isRetry) throw error
         forget()
       }
@@ -64,7 +66,10 @@ export class McpSession {
 
   async #tool(name: string, args: object, options: RequestOptions): Promise<unknown> {
     const request = { id: this.#nextId++, method: 'tools/call', params: { name, arguments: args } }
-    const { error, result } = this.http.answers.decode(name, reply, lastMessage(await this.#send(request, options)))
+    const message = lastMessage(await this.#send(request, options))
+    // Only Switch's own no says that the call was not carried out.
+    if (!['jsonrpc', 'result'].some((field) => field in Object(message))) throw notSwitch(name)
+    const { error, result } = this.http.answers.decode(name, reply, message)
     const text = error?.message ?? result?.content.map((part) => part.text ?? '').join('') ?? ''
     if (!result || result.isError) throw operationRefused(name, text)
     const value = result.structuredContent

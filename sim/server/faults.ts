@@ -1,5 +1,6 @@
 import type { Random } from '../../framework/base/clock.ts'
 import type { Duration } from '../../framework/base/duration.ts'
+import { textOf, type WireRequest } from './wire.ts'
 
 export const FAULT_KINDS = [
   'delay',
@@ -8,6 +9,7 @@ export const FAULT_KINDS = [
   '429',
   '500',
   '503',
+  'proxy',
   'burst-loss',
   'garbage',
   'half-open',
@@ -34,6 +36,16 @@ export interface FaultOptions {
   delay?: Duration
   /** `drop-request` and `drop-ack` leave the client waiting instead of breaking the connection. */
   silent?: boolean
+  /** What `proxy` answers with: 502. */
+  status?: number
+  /** The form of its answer: `html`. `cut` is the start of a JSON body, and then the connection breaks. */
+  form?: 'html' | 'plain' | 'json' | 'cut'
+  /** `proxy` passes the request on first, and replaces Switch's answer. */
+  served?: boolean
+  /** `proxy` writes `Retry-After` as a date. It sends one only with `delay`. */
+  dated?: boolean
+  /** Hits only requests whose body contains this text. */
+  containing?: string
 }
 
 interface Armed {
@@ -58,11 +70,12 @@ export class Faults {
   }
 
   /** The fault of this kind that strikes now, if one does. */
-  strike(kind: FaultKind, agent: string | undefined, path = ''): FaultOptions | undefined {
+  strike(kind: FaultKind, agent: string | undefined, path = '', body?: WireRequest['body']): FaultOptions | undefined {
     for (const armed of this.#armed) {
       const { options } = armed
       if (armed.kind !== kind || (options.agent !== undefined && options.agent !== agent)) continue
       if (options.path && !matches(path, options.path)) continue
+      if (options.containing !== undefined && !textOf(body).includes(options.containing)) continue
       if (options.rate !== undefined && this.#random() >= options.rate) continue
       if (--armed.left <= 0) this.#armed.delete(armed)
       return options

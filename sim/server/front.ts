@@ -1,5 +1,6 @@
 import { milliseconds } from '../../framework/base/duration.ts'
 import type { FaultKind, FaultOptions } from './faults.ts'
+import { proxyAnswer } from './proxy.ts'
 import { respond } from './routes/index.ts'
 import { Call } from './routes/route.ts'
 import { openStream } from './stream.ts'
@@ -103,7 +104,7 @@ export class Front {
   }
 
   #strike(kind: FaultKind, { call }: Open): FaultOptions | undefined {
-    return this.#world.faults.strike(kind, call.key?.agent?.name, call.path)
+    return this.#world.faults.strike(kind, call.key?.agent?.name, call.path, call.request.body)
   }
 
   #drop(kind: 'drop-request' | 'drop-ack', open: Open): boolean {
@@ -147,6 +148,8 @@ export class Front {
 
   async #serve(open: Open, peer: HttpPeer): Promise<void> {
     if (!(await this.#arrives(open))) return
+    const proxy = this.#strike('proxy', open)
+    if (proxy) return this.#intercept(open, peer, proxy)
     const reply = this.#turnedAway(open) ?? (await this.#answer(open.call))
     if (this.#drop('drop-ack', open) || !this.#open.has(open)) return
     const date = new Date(this.#world.clock.now()).toUTCString()
@@ -160,10 +163,31 @@ export class Front {
     peer.end()
   }
 
+  async #intercept(open: Open, peer: HttpPeer, fault: FaultOptions): Promise<void> {
+    if (fault.served) {
+      const { stream } = await this.#answer(open.call)
+      // The proxy hangs up on a stream that it does not pass on.
+      const channel: Channel = { send() {}, close() {} }
+      stream?.(channel)
+      channel.onGone?.()
+    }
+    if (!this.#open.delete(open)) return
+    const { status, headers, body } = proxyAnswer(fault, this.#world.clock.now())
+    peer.head(status, headers)
+    if (body) peer.write(body)
+    if (fault.form === 'cut') peer.reset()
+    else peer.end()
+  }
+
   async #upgrade(open: Open, peer: SocketPeer): Promise<void> {
     const { world, path, key, query } = open.call
     if (!(await this.#arrives(open)) || !this.#open.has(open)) return
-    if (!world.traits.socket || !/^\/agents\/[^/]+\/connection\/ws$/.test(path) || this.#turnedAway(open)) {
+    if (
+      !world.traits.socket ||
+      !/^\/agents\/[^/]+\/connection\/ws$/.test(path) ||
+      this.#strike('proxy', open) ||
+      this.#turnedAway(open)
+    ) {
       return this.#sever(open)
     }
     peer.open()

@@ -1,3 +1,4 @@
+export type { HeldPost } from '../../framework/agent/records.ts'
 export type { Person, RoleOptions, RoomOptions, StandInOptions } from '../server/controls.ts'
 export { FAULT_KINDS } from '../server/faults.ts'
 export type { Dialect, FaultKind, FaultOptions, SayOptions, StandIn, StandInMessage } from '../server/index.ts'

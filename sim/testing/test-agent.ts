@@ -1,5 +1,5 @@
 import { AgentProcess } from '../../framework/agent/process.ts'
-import { Records } from '../../framework/agent/records.ts'
+import { type HeldPost, Records } from '../../framework/agent/records.ts'
 import type { Surroundings } from '../../framework/agent/surroundings.ts'
 import type { AgentOptions } from '../../framework/api/options.ts'
 import type { Random } from '../../framework/base/clock.ts'
@@ -33,8 +33,12 @@ export interface TestAgent {
   state(room?: string, plugin?: string): Record<string, unknown>
   /** Dead letters, parked messages and unconfirmed mentions. */
   held(): HeldEvent[]
-  /** Runs the held events again. */
-  replay(): Promise<void>
+  /** Posts that were given up. */
+  heldPosts(): HeldPost[]
+  /** Runs the held events again and resends the held posts: all, or those with these ids. */
+  replay(ids?: string[]): Promise<void>
+  /** Gives them up for good. */
+  discard(ids?: string[]): void
   /** Calls the plugin's web server without opening a port. */
   fetch(path: string, init?: RequestInit): Promise<Response>
   /** Cuts its network without a word to either side, until `reconnect`. */
@@ -91,8 +95,16 @@ export class AgentUnderTest implements TestAgent {
     return this.#records.held().map(({ id, room, status, note }) => ({ id, room, status, note }))
   }
 
-  async replay(): Promise<void> {
-    this.#records.requeue(this.held().map(({ id }) => id))
+  heldPosts(): HeldPost[] {
+    return this.#records.heldPosts()
+  }
+
+  discard(ids = this.#heldIds): void {
+    this.#records.discard(ids)
+  }
+
+  async replay(ids = this.#heldIds): Promise<void> {
+    this.#records.requeue(ids)
     this.process?.wiring?.takeReplays()
     await this.habitat.clock.advance('1s')
   }
@@ -160,6 +172,10 @@ export class AgentUnderTest implements TestAgent {
     const ready = Promise.race([process.start(), machine.killed])
     ready.catch(() => {})
     return { ready }
+  }
+
+  get #heldIds(): string[] {
+    return [...this.held(), ...this.heldPosts()].map(({ id }) => id)
   }
 
   get #records(): Records {

@@ -1,9 +1,14 @@
-const REDACTED = '[redacted]'
+import { asPlainText } from './lines.ts'
+import { uploadName } from './uploads.ts'
+
+const REDACTED = /\[redacted[^\]]{0,40}\]/i
 
 /** Without what Switch adds: the zero-width space that defuses a ping, and the name in front of a page. */
 const bare = (text: string): string =>
   text
+    .normalize('NFC')
     .replaceAll('\u200b', '')
+    .replaceAll('\r\n', '\n')
     .replace(/^(@everyone\s+)+/, '')
     .trim()
 
@@ -22,3 +27,28 @@ export function isStoredFormOf(sent: string, stored: string): boolean {
   }
   return text.endsWith(last) && text.length - last.length > position
 }
+
+/** A file's name loses what a form cannot carry, and may lose its folders. */
+export function isStoredNameOf(sent: string, stored: string): boolean {
+  const name = uploadName(sent)
+  return isStoredFormOf(name, stored) || isStoredFormOf(name.slice(name.lastIndexOf('/') + 1), stored)
+}
+
+const wordsOf = (text: string): string[] =>
+  bare(text)
+    .normalize('NFKC')
+    .toLowerCase()
+    .match(/\p{Ideographic}|(?:(?!\p{Ideographic})[\p{L}\p{N}])+/gu) ?? []
+
+/**
+ * Whether `stored` is `sent` after a change of no known kind: masked, cut, escaped or given a footer. Two thirds of
+ * the shorter one's words are in the other. Lines differ in little but their ids, so they are never merely alike.
+ */
+export function resembles(sent: string, stored: string): boolean {
+  if (looksLikeLine(sent) || looksLikeLine(stored)) return false
+  const [few = [], many] = [wordsOf(sent), wordsOf(stored)].sort((a, b) => a.length - b.length)
+  const known = new Set(many)
+  return few.length > 0 && few.filter((word) => known.has(word)).length * 3 >= few.length * 2
+}
+
+const looksLikeLine = (text: string): boolean => asPlainText(text) !== text

@@ -2,8 +2,8 @@ import type { z } from 'zod'
 import { type Clock, systemClock } from '../../base/clock.ts'
 import { ConfigError, hasCode, messageOf } from '../../base/errors.ts'
 import { AnswerReader } from './answer-reader.ts'
-import type { HttpResponse, Network } from './network.ts'
-import { parseJson, refusal, SwitchError } from './refusals.ts'
+import type { HttpRequest, HttpResponse, Network } from './network.ts'
+import { failedAnswer, parseJson, refusal, SwitchError } from './refusals.ts'
 
 export interface HttpOptions {
   /** The base URL, which may have a path prefix. */
@@ -20,7 +20,7 @@ export interface RequestOptions {
   query?: Record<string, string | number | undefined>
   headers?: Record<string, string>
   json?: unknown
-  body?: Uint8Array
+  body?: HttpRequest['body']
   signal?: AbortSignal
   /** Milliseconds for the whole exchange. */
   timeout?: number
@@ -34,6 +34,8 @@ export interface Answer {
 
 const DEFAULT_TIMEOUT = 15_000
 const LARGEST_ANSWER = 64 * 2 ** 20
+// Switch itself blocks a key for this long at most.
+const LONGEST_WAIT = 900_000
 const NOT_TLS = ['ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG']
 // These fail before a byte of the request has left, so nothing can have been carried out.
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
@@ -77,8 +79,8 @@ export class Http {
     signal?.addEventListener('abort', abort)
     const cancelTimeout = this.clock.after(timeout, () => exchange.abort(new Error(`waited ${timeout / 1_000} s`)))
     try {
-      const { status, headers, body } = await this.stream(method, path, options, exchange.signal)
-      return { status, headers, bytes: await readAll(body) }
+      const response = await this.stream(method, path, options, exchange.signal)
+      return { status: response.status, headers: response.headers, bytes: await readAll(response) }
     } catch (error) {
       signal?.throwIfAborted()
       throw this.failure(error)
@@ -106,10 +108,10 @@ export class Http {
     const date = Date.parse(String(response.headers.date))
     if (response.status < 300 && date) this.onDate?.(date, this.clock.monotonic() - sentAt)
     if (response.status < 300) return response
-    const text = (await readAll(response.body)).toString()
+    const text = (await readAll(response)).toString()
     if (response.status < 400) throw redirected(what, response)
     const said = this.#key ? text.replaceAll(this.#key, '[key]') : text
-    const error = refusal(what, response.status, said, this.#retryAfter(response))
+    const error = failedAnswer(what, response.status, said, this.#retryAfter(response))
     if (error.retryAfter) this.#throttledUntil.set(what, this.clock.monotonic() + error.retryAfter)
     throw error
   }
@@ -149,9 +151,10 @@ export class Http {
 
   #retryAfter({ headers }: HttpResponse): number | undefined {
     const value = String(headers['retry-after'])
+    // A date is by the clock of whoever answered.
     const now = Date.parse(String(headers.date)) || this.clock.now()
     const ms = /^[\d.]+$/.test(value) ? Number(value) * 1_000 : Date.parse(value) - now
-    return ms > 0 ? ms : undefined
+    return ms > 0 ? Math.min(ms, LONGEST_WAIT) : undefined
   }
 }
 
@@ -160,13 +163,17 @@ function redirected(what: string, { status, headers }: HttpResponse): SwitchErro
   return new SwitchError('not_switch', reason, "Set SWITCH_URL to the API's final address.", { status })
 }
 
-async function readAll(body: HttpResponse['body']): Promise<Buffer> {
-  const chunks: Uint8Array[] = []
+/** An answer that declares its length is read into one buffer, so that a large file is not in memory twice. */
+async function readAll({ headers, body }: HttpResponse): Promise<Buffer> {
+  let bytes = Buffer.allocUnsafe(Math.min(Number(headers['content-length']) >>> 0, LARGEST_ANSWER))
   let size = 0
-  for await (const chunk of body) {
-    size += chunk.length
-    if (size > LARGEST_ANSWER) throw new SwitchError('too_large', "Switch's answer is over 64 MiB.", 'Ask for less.')
-    chunks.push(typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
+  for await (const piece of body) {
+    const chunk = typeof piece === 'string' ? Buffer.from(piece) : piece
+    const end = size + chunk.length
+    if (end > LARGEST_ANSWER) throw new SwitchError('too_large', "Switch's answer is over 64 MiB.", 'Ask for less.')
+    if (end > bytes.length) bytes = Buffer.concat([bytes.subarray(0, size)], Math.max(end, 2 * size))
+    bytes.set(chunk, size)
+    size = end
   }
-  return Buffer.concat(chunks)
+  return bytes.subarray(0, size)
 }

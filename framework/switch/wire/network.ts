@@ -11,7 +11,8 @@ export interface HttpRequest {
   url: string
   /** Names are lower case. */
   headers: Record<string, string>
-  body?: string | Uint8Array
+  /** Pieces are taken one by one, as the connection has room for them. */
+  body?: string | Iterable<Uint8Array>
   /** Aborts the request and the reading of its body. */
   signal: AbortSignal
 }

@@ -6,6 +6,8 @@ export interface SwitchErrorDetails {
   serverCode?: string
   /** How long Switch asked us to wait, in milliseconds. */
   retryAfter?: number
+  /** The answer came from something between the agent and Switch. */
+  fromProxy?: boolean
   cause?: unknown
 }
 
@@ -16,17 +18,19 @@ export class SwitchError extends SwitchAgentsError {
   readonly status: number | undefined
   readonly serverCode: string | undefined
   readonly retryAfter: number | undefined
+  readonly fromProxy: boolean
 
   constructor(code: SwitchErrorCode, reason: string, fix: string, details: SwitchErrorDetails = {}) {
     super(code, reason, fix, details.cause === undefined ? undefined : { cause: details.cause })
     this.status = details.status
     this.serverCode = details.serverCode
     this.retryAfter = details.retryAfter
+    this.fromProxy = details.fromProxy ?? false
   }
 
   /** The request may have been carried out although it failed. */
   get uncertain(): boolean {
-    return ['no_answer', 'server_error', 'not_switch', 'unexpected_answer'].includes(this.code)
+    return this.fromProxy || ['no_answer', 'server_error', 'not_switch', 'unexpected_answer'].includes(this.code)
   }
 
   /** The same request may well succeed later. */
@@ -93,10 +97,39 @@ function causeOf(status: number, serverCode: unknown, said: string): [SwitchErro
   return causeIn(said) ?? ADVICE[status] ?? otherwise
 }
 
-/** The error for an answer that is not a success. `body` is the answer's text. */
+/** Switch's own errors are JSON with a `detail`, or JSON-RPC, but for a rejected key and a crash. */
+function isFromSwitch(status: number, body: string): boolean {
+  const json = parseJson(body)
+  if (json !== undefined) return field(json, 'detail') !== undefined || field(json, 'jsonrpc') !== undefined
+  return status === 401 ? /^(Invalid|Missing)\b/.test(body) : status === 500 && body === 'Internal Server Error'
+}
+
+const PROXY_ADVICE: Record<number, [SwitchErrorCode, string]> = {
+  413: [
+    'too_large',
+    "Send less at once, or raise the proxy's limit on a request's size (nginx: client_max_body_size).",
+  ],
+  429: ['throttled', "Wait, or raise the proxy's rate limit."],
+  503: ['throttled', 'Check that Switch is running behind it.'],
+}
+
+/** The error for an HTTP answer that is not a success, whoever gave it. */
+export function failedAnswer(what: string, status: number, body: string, retryAfter?: number): SwitchError {
+  if (isFromSwitch(status, body)) return refusal(what, status, body, retryAfter)
+  const words = /^\s*</.test(body) ? (/<title>([^<]*)/i.exec(body)?.[1] ?? '') : body
+  const said = words.replace(/\s+/g, ' ').trim().slice(0, 120).replace(`${status} `, '')
+  const otherwise: [SwitchErrorCode, string] =
+    status >= 500
+      ? ['server_error', "Check that Switch is running behind it, and look at the proxy's log."]
+      : [status === 404 && body === '' ? 'not_found' : 'not_switch', `Look at the proxy's rules. ${ELSEWHERE_FIX}`]
+  const [code, fix] = PROXY_ADVICE[status] ?? otherwise
+  const reason = `The answer to ${what} (${status}${said && `: ${said}`}) is not from Switch's agent API, but from a proxy or another server.`
+  return new SwitchError(code, reason, fix, { status, retryAfter, fromProxy: true })
+}
+
+/** The error for a refusal that is Switch's own. `body` is its text. */
 export function refusal(what: string, status: number, body: string, retryAfter?: number): SwitchError {
   const json = parseJson(body)
-  if (status < 500 && json === undefined && /^\s*<(!doctype|html)/i.test(body)) return notSwitch(what, status)
   const detail = field(json, 'detail') ?? body
   const serverCode = field(detail, 'code') ?? field(json, 'code')
   const seconds = field(detail, 'retry_after_s') ?? field(json, 'retry_after_s')
@@ -111,11 +144,11 @@ export function refusal(what: string, status: number, body: string, retryAfter?:
 
 export const TAKEN_OVER_FIX = 'One agent has one reader: stop the other process that uses this key, then start again.'
 
+const ELSEWHERE_FIX =
+  "Point SWITCH_URL at the API's port or address, where /health answers, and not at the gateway's pages."
+
 export function notSwitch(what: string, status?: number): SwitchError {
-  return new SwitchError(
-    'not_switch',
-    `The answer to ${what} is not from Switch's agent API.`,
-    "Point SWITCH_URL at the API's port or address, where /health answers, and not at the gateway's pages.",
-    { status },
-  )
+  return new SwitchError('not_switch', `The answer to ${what} is not from Switch's agent API.`, ELSEWHERE_FIX, {
+    status,
+  })
 }

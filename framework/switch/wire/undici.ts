@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream'
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request, WebSocket } from 'undici'
 import { LARGEST_FRAME } from '../limits.ts'
 import type { Network } from './network.ts'
@@ -14,7 +15,8 @@ function dispatcherFor(url: string): Dispatcher {
 }
 
 export const undiciNetwork: Network = {
-  async request({ url, ...options }) {
+  async request({ url, body: sent, ...rest }) {
+    const options = { ...rest, body: typeof sent === 'object' ? Readable.from(sent, { objectMode: false }) : sent }
     const { statusCode, headers, body } = await request(url, { ...options, dispatcher: dispatcherFor(url) })
     // A body that is aborted before anyone reads it must not become an uncaught error.
     body.on('error', () => {})

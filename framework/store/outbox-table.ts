@@ -1,0 +1,143 @@
+import type { Database } from './database.ts'
+
+/** `sending` may have landed. `held` was given up and is kept for `replay`, which marks it `resend`. */
+export type PostStatus = 'waiting' | 'sending' | 'sent' | 'failed' | 'held' | 'resend'
+
+export interface PostRow {
+  seq: number
+  event: string | null
+  room: string
+  /** JSON, and empty once it is no longer needed. */
+  post: string
+  at: number
+  status: PostStatus
+  /** JSON: how far the room's history had been read when it was sent. Only that time, once it is `sent`. */
+  mark: string | null
+  message_id: string | null
+  /** JSON: why it was not sent. */
+  note: string | null
+}
+
+/** A file's bytes, in pieces that are read as they are needed. */
+export type Pieces = Iterable<Uint8Array>
+
+// Small enough to be collected young, and a multiple of three, so that base64 pads none.
+const PIECE = 48 * 1_024
+const OPEN = "status IN ('waiting', 'sending')"
+const KEPT = "status IN ('held', 'resend')"
+
+/** The posts on disk, and their files. */
+export class OutboxTable {
+  constructor(private readonly database: Database) {}
+
+  byKey(key: string): PostRow | undefined {
+    return this.database.get('SELECT * FROM outbox WHERE key = ?', key)
+  }
+
+  next(room: string): PostRow | undefined {
+    return this.database.get(`SELECT * FROM outbox WHERE ${OPEN} AND room = ? ORDER BY seq LIMIT 1`, room)
+  }
+
+  openRooms(): string[] {
+    return this.database.all<PostRow>(`SELECT DISTINCT room FROM outbox WHERE ${OPEN}`).map(({ room }) => room)
+  }
+
+  countOpen(): number {
+    return this.database.get<{ count: number }>(`SELECT count(*) AS count FROM outbox WHERE ${OPEN}`)?.count ?? 0
+  }
+
+  held(): PostRow[] {
+    return this.database.all(`SELECT * FROM outbox WHERE ${KEPT} AND status = 'held' ORDER BY seq`)
+  }
+
+  holdsPostOf(event: string, room: string): boolean {
+    const sql = `SELECT 1 FROM outbox WHERE ${KEPT} AND status = 'held' AND event = ? AND room = ?`
+    return this.database.get(sql, event, room) !== undefined
+  }
+
+  /** Takes the place of a post with the same key. Gives its `seq`. */
+  add(row: Pick<PostRow, 'event' | 'room' | 'post' | 'at'> & { key: string | null }, file?: Uint8Array): number {
+    const { database } = this
+    return database.transaction(() => {
+      const sql = 'REPLACE INTO outbox (key, event, room, post, at) VALUES (?, ?, ?, ?, ?)'
+      database.run(sql, row.key, row.event, row.room, row.post, row.at)
+      const { seq } = database.get<{ seq: number }>('SELECT last_insert_rowid() AS seq') as { seq: number }
+      const bytes = file && Buffer.from(file.buffer, file.byteOffset, file.length)
+      for (let start = 0; bytes && start < bytes.length; start += PIECE) {
+        const piece = bytes.toString('base64', start, start + PIECE)
+        database.run('INSERT INTO outbox_files (post, start, data) VALUES (?, ?, ?)', seq, start, piece)
+      }
+      return seq
+    })
+  }
+
+  *file(seq: number): Pieces {
+    const sql = 'SELECT data FROM outbox_files WHERE post = ? AND start = ?'
+    for (let start = 0; ; ) {
+      const row = this.database.get<{ data: string }>(sql, seq, start)
+      if (!row) return
+      const piece = Buffer.from(row.data, 'base64')
+      start += piece.length
+      yield piece
+    }
+  }
+
+  dropFile(seq: number): void {
+    this.database.run('DELETE FROM outbox_files WHERE post = ?', seq)
+  }
+
+  /** With a mark, the post may have landed after it. Without, it has not. */
+  setMark(seq: number, mark: object | undefined): void {
+    const sql = 'UPDATE outbox SET status = ?, mark = ? WHERE seq = ?'
+    this.database.run(sql, mark ? 'sending' : 'waiting', mark ? JSON.stringify(mark) : null, seq)
+  }
+
+  setSent(seq: number, id: string, hasFile: boolean): void {
+    const sql = `UPDATE outbox SET status = 'sent', message_id = ?, post = '', mark = json_extract(mark, '$.time')
+      WHERE seq = ?`
+    const write = (): void => {
+      this.database.run(sql, id, seq)
+      if (hasFile) this.dropFile(seq)
+    }
+    this.database.transaction(write, { flush: false })
+  }
+
+  setUnsent(seq: number, status: 'failed' | 'held', note: object): void {
+    this.database.transaction(() => {
+      const sql = 'UPDATE outbox SET status = ?, note = ?, mark = NULL WHERE seq = ?'
+      this.database.run(sql, status, JSON.stringify(note), seq)
+      if (status === 'failed') this.dropFile(seq)
+    })
+  }
+
+  /** Any process may ask. The agent's own then takes them. */
+  askToResend(seqs: number[]): number {
+    const sql = "UPDATE outbox SET status = 'resend' WHERE status = 'held' AND seq IN (SELECT value FROM json_each(?))"
+    return this.database.run(sql, JSON.stringify(seqs))
+  }
+
+  /** Says whether there were any. */
+  takeResends(): boolean {
+    const asked = `${KEPT} AND status = 'resend'`
+    if (!this.database.get(`SELECT 1 FROM outbox WHERE ${asked}`)) return false
+    return this.database.run(`UPDATE outbox SET status = 'waiting' WHERE ${asked}`) > 0
+  }
+
+  discard(seq: number): void {
+    this.database.transaction(() => {
+      if (this.database.run("DELETE FROM outbox WHERE seq = ? AND status = 'held'", seq)) this.dropFile(seq)
+    })
+  }
+
+  /**
+   * Forgets finished posts that no re-run and no search of history can ask about any more. `floors` has the server's
+   * time up to which each room is dealt with, so a wrong clock cannot make an old post look like a new one's copy.
+   */
+  prune(before: number, floors: Record<string, number>): void {
+    const sql = `DELETE FROM outbox WHERE at < ? AND status IN ('sent', 'failed')
+      AND (status = 'failed' OR coalesce(CAST(mark AS REAL) < json_extract(?, '$."' || room || '"'), 1))
+      AND room NOT IN (SELECT room FROM outbox WHERE ${OPEN})
+      AND (event IS NULL OR event NOT IN (SELECT id FROM inbox))`
+    this.database.run(sql, before, JSON.stringify(floors))
+  }
+}
