@@ -3,7 +3,7 @@ import { type Clock, systemClock } from '../../base/clock.ts'
 import { ConfigError, hasCode, messageOf } from '../../base/errors.ts'
 import { AnswerReader } from './answer-reader.ts'
 import type { HttpRequest, HttpResponse, Network } from './network.ts'
-import { failedAnswer, parseJson, refusal, SwitchError } from './refusals.ts'
+import { isFromSwitch, parseJson, proxyError, refusal, SwitchError } from './refusals.ts'
 
 export interface HttpOptions {
   /** The base URL, which may have a path prefix. */
@@ -111,7 +111,8 @@ export class Http {
     const text = (await readAll(response)).toString()
     if (response.status < 400) throw redirected(what, response)
     const said = this.#key ? text.replaceAll(this.#key, '[key]') : text
-    const error = failedAnswer(what, response.status, said, this.#retryAfter(response))
+    const toError = isFromSwitch(response.status, text) ? refusal : proxyError
+    const error = toError(what, response.status, said, this.#retryAfter(response))
     if (error.retryAfter) this.#throttledUntil.set(what, this.clock.monotonic() + error.retryAfter)
     throw error
   }

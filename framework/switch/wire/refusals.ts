@@ -98,7 +98,7 @@ function causeOf(status: number, serverCode: unknown, said: string): [SwitchErro
 }
 
 /** Switch's own errors are JSON with a `detail`, or JSON-RPC, but for a rejected key and a crash. */
-function isFromSwitch(status: number, body: string): boolean {
+export function isFromSwitch(status: number, body: string): boolean {
   const json = parseJson(body)
   if (json !== undefined) return field(json, 'detail') !== undefined || field(json, 'jsonrpc') !== undefined
   return status === 401 ? /^(Invalid|Missing)\b/.test(body) : status === 500 && body === 'Internal Server Error'
@@ -113,9 +113,8 @@ const PROXY_ADVICE: Record<number, [SwitchErrorCode, string]> = {
   503: ['throttled', 'Check that Switch is running behind it.'],
 }
 
-/** The error for an HTTP answer that is not a success, whoever gave it. */
-export function failedAnswer(what: string, status: number, body: string, retryAfter?: number): SwitchError {
-  if (isFromSwitch(status, body)) return refusal(what, status, body, retryAfter)
+/** The error for an answer that is neither a success nor Switch's. */
+export function proxyError(what: string, status: number, body: string, retryAfter?: number): SwitchError {
   const words = /^\s*</.test(body) ? (/<title>([^<]*)/i.exec(body)?.[1] ?? '') : body
   const said = words.replace(/\s+/g, ' ').trim().slice(0, 120).replace(`${status} `, '')
   const otherwise: [SwitchErrorCode, string] =
