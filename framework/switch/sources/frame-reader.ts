@@ -101,6 +101,17 @@ export class FrameReader {
     if (typeof event === 'object') this.#batch.push(event)
   }
 
+  /** Moves the cursor past it, or every reconnect would bring it again. */
+  skipOversized(id: number | undefined): void {
+    if (this.signal.aborted) return
+    const which = id === undefined ? '' : ` (number ${id})`
+    this.link.client.http.answers.warn(
+      `A frame of over 1 MiB${which} was skipped. If it was a message, history gives it.`,
+    )
+    this.link.sink.skipped()
+    this.#batchCursor = id ?? this.#batchCursor
+  }
+
   /** Stores the frames so far. */
   flush(): void {
     if ((this.#batch.length === 0 && this.#batchCursor === undefined) || this.signal.aborted) return

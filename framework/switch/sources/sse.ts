@@ -1,10 +1,10 @@
 import { createParser } from 'eventsource-parser'
 import { z } from 'zod'
 import { sleep } from '../../base/clock.ts'
-import { LARGEST_FRAME } from '../limits.ts'
 import type { HttpResponse } from '../wire/network.ts'
-import { parseJson, SwitchError } from '../wire/refusals.ts'
+import { notSwitch, parseJson, SwitchError } from '../wire/refusals.ts'
 import { optional } from '../wire/shape.ts'
+import { FrameLimit, OVERSIZED } from './frame-limit.ts'
 import { FrameReader } from './frame-reader.ts'
 import { deliverPolled, pollAnswer } from './poll.ts'
 import type { Link } from './source.ts'
@@ -27,37 +27,32 @@ async function read(link: Link, stream: FrameReader, onOpen: () => void): Promis
   const request = { query: { ...stream.query(), timeout: 0 }, headers: { accept: 'text/event-stream' } }
   const response = await http.stream('GET', `${path}/events`, request, stream.signal)
   if (!String(response.headers['content-type']).includes('text/event-stream')) return servedAsPoll(response, link)
-  let unframed = 0
   const parser = createParser({
     onEvent({ event = 'message', data, id }) {
-      unframed = 0
-      stream.frame(event, parseJson(data), id && /^\d+$/.test(id) ? Number(id) : undefined)
-    },
-    onComment() {
-      unframed = 0
+      const cursor = id && /^\d+$/.test(id) ? Number(id) : undefined
+      if (event === OVERSIZED) stream.skipOversized(cursor)
+      else stream.frame(event, parseJson(data), cursor)
     },
   })
+  const limit = new FrameLimit()
   const decoder = new TextDecoder()
   for await (const chunk of response.body) {
     const wasOpen = stream.interval !== undefined
-    unframed += chunk.length
-    parser.feed(typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true }))
+    parser.feed(limit.pass(typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true })))
     stream.flush()
-    if (unframed > LARGEST_FRAME) return stream.drop('sent a frame of over 1 MiB')
     if (stream.interval) stream.expectWithin(LONGEST_SILENCE)
     if (stream.interval && !wasOpen) onOpen()
   }
 }
 
 /** Up to 0.10 the request is served as a poll, which has consumed the events in its answer. */
-async function servedAsPoll(response: HttpResponse, { sink, client }: Link): Promise<never> {
+async function servedAsPoll(response: HttpResponse, { sink, client, info }: Link): Promise<never> {
   const chunks: Uint8Array[] = []
   for await (const chunk of response.body) chunks.push(Buffer.from(chunk))
-  deliverPolled(
-    pollAnswer.safeParse(parseJson(Buffer.concat(chunks).toString())).data?.events ?? [],
-    sink,
-    client.http.answers,
-  )
+  const answer = pollAnswer.safeParse(parseJson(Buffer.concat(chunks).toString())).data
+  // A server that declares its protocol has a stream, so this is a proxy's answer.
+  if (!answer && (info.protocol || response.status !== 204)) throw notSwitch('the request for events', response.status)
+  deliverPolled(answer?.events ?? [], sink, client.http.answers)
   throw new SwitchError('unsupported', 'This server has no event stream.', 'Remove the `transport` setting.')
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { WEBSOCKET_REVISION } from '../detect.ts'
+import { LARGEST_FRAME } from '../limits.ts'
 import type { Socket } from '../wire/network.ts'
 import { parseJson, refusal } from '../wire/refusals.ts'
 import { FrameReader } from './frame-reader.ts'
@@ -21,9 +22,11 @@ export function websocket(link: Link): Promise<never> {
 
   function onMessage(text: string): void {
     const frame = frameSchema.safeParse(parseJson(text)).data
-    if (!frame) sink.skipped()
+    const id = typeof frame?.id === 'number' ? frame.id : undefined
+    if (text.length > LARGEST_FRAME) stream.skipOversized(id)
+    else if (!frame) sink.skipped()
     else if (frame.event === 'ping') void pong(position.cursor ?? 0)
-    else stream.frame(frame.event, frame.data, typeof frame.id === 'number' ? frame.id : undefined)
+    else stream.frame(frame.event, frame.data, id)
     if (stream.interval) stream.expectWithin(2.5 * stream.interval)
     if (isFlushDue) return
     // Frames that arrive together share one commit.

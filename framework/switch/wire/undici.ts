@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream'
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request, WebSocket } from 'undici'
-import { LARGEST_FRAME } from '../limits.ts'
 import type { Network } from './network.ts'
 
 // Time-outs are the caller's. Idle sockets close before the server's own five seconds, so a post never meets a closing one.
@@ -26,7 +25,7 @@ export const undiciNetwork: Network = {
   connect(url, headers, listener) {
     const socket = new WebSocket(url, { headers, dispatcher: dispatcherFor(url) })
     socket.addEventListener('message', ({ data }) => {
-      if (typeof data === 'string' && data.length <= LARGEST_FRAME) listener.onMessage(data)
+      if (typeof data === 'string') listener.onMessage(data)
     })
     socket.addEventListener('close', ({ code, reason }) => listener.onClose(code, reason))
     return socket
