@@ -49,6 +49,35 @@ describe('faults', () => {
     expect(fault).not.toContain('example.org')
   })
 
+  test.each([
+    ['a number where text belongs', z.object({ pin: z.string() }), '80417263'],
+    ['a short one', z.object({ pin: z.string() }), '417'],
+    [
+      'a rule that quotes it',
+      z.object({ pin: z.string().refine(() => false, { error: (it) => `bad: ${it.input}` }) }),
+      'hunter2',
+    ],
+    [
+      'a rule that quotes its mapping',
+      z.looseObject({}).refine(() => false, { error: (it) => JSON.stringify(it.input) }),
+      'hunter2',
+    ],
+  ])("a variable's value is not shown by %s", async (_, schema, PIN) => {
+    const text = `version: 1\nagents:\n  a:\n    plugin: p\n    config:\n      pin: \${PIN}`
+    const [fault] = await faults(text, { env: { PIN }, configSchema: async () => schema })
+    expect(fault).toContain('PIN')
+    expect(fault).not.toContain(PIN)
+  })
+
+  test.each([
+    ['a list', '[]', (earlier) => `[${earlier}, ${earlier}]`],
+    ['a merged mapping', '{}', (earlier) => `{ <<: [${earlier}, ${earlier}] }`],
+  ])('aliases that each double %s are refused', async (_, first, double) => {
+    const anchors = Array.from({ length: 39 }, (_, n) => `x-${n + 1}: &a${n + 1} ${double(`*a${n}`)}`)
+    const text = ['version: 1', `x-0: &a0 ${first}`, ...anchors].join('\n')
+    expect(await faults(text)).toEqual([expect.stringContaining('repeat more than 100000 values')])
+  })
+
   test('all are reported at once, each with its place, what was expected and the nearest key', async () => {
     const text = `version: 1
 agents:

@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import { type Env, interpolate, SECRET_VARIABLES } from '../env.ts'
 import { type Fault, ManifestError, type Problem, problemsOf } from './faults.ts'
+import { withOrigin } from './origins.ts'
 import { type PlacedPlugin, pluginsOf, referenceProblems } from './references.ts'
 import { type Manifest, ManifestFile } from './schema.ts'
 import { Source } from './source.ts'
@@ -36,14 +37,14 @@ export async function parseManifest(
     sources.reduce((a, b) => (b.depthOf(path) === path.length || b.depthOf(path) > a.depthOf(path) ? b : a))
   const problems: Problem[] = []
   const unset: Path[] = []
-  const variablesAt = new Map<string, string[]>()
+  const variablesAt = new Map<Path, string[]>()
   const fill = (value: unknown, path: Path): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => fill(item, [...path, index]))
     if (isTree(value)) return mapValues(withoutBlanks(value, path), (child, key) => fill(child, [...path, key]))
     if (typeof value !== 'string' || !value.includes('${')) return value
     const filled = interpolate(value, options.env ?? {})
     if (filled.unset.length > 0) unset.push(path)
-    if (filled.used.length > 0) variablesAt.set(path.join('\n'), filled.used)
+    if (filled.used.length > 0) variablesAt.set(path, filled.used)
     if (options.agent !== undefined || !isForRunning(path))
       problems.push(...filled.unset.map((name) => unsetProblem(name, path)))
     return isSetting(path) && sourceOf(path).isPlain(path) ? typed(filled.text) : filled.text
@@ -59,7 +60,7 @@ export async function parseManifest(
   for (const problem of found) {
     if (problem.atKey) problems.push(problem)
     else if (!unset.some((at) => startsWith(problem.path, at)))
-      problems.push(withOrigin(problem, variablesAt.get(problem.path.join('\n'))))
+      problems.push(withOrigin(problem, variablesAt, options.env ?? {}))
   }
   if (problems.length > 0)
     throw new ManifestError(inOrder(problems.map((problem) => sourceOf(problem.path).fault(problem))))
@@ -122,11 +123,6 @@ function isForRunning(path: Path): boolean {
 function typed(text: string): unknown {
   if (text === 'true' || text === 'false') return text === 'true'
   return /^-?\d+(\.\d+)?$/.test(text) && String(Number(text)) === text ? Number(text) : text
-}
-
-function withOrigin(problem: Problem, variables: string[] | undefined): Problem {
-  if (!variables) return problem
-  return { ...problem, message: `${problem.message} The value comes from ${variables.join(' and ')}.` }
 }
 
 function unsetProblem(name: string, path: Path): Problem {

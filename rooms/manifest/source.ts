@@ -1,9 +1,23 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, parseDocument, visit } from 'yaml'
+import {
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  visit,
+} from 'yaml'
 import { messageOf } from '../../framework/base/errors.ts'
 import type { Fault, Problem } from './faults.ts'
 import type { Path } from './tree.ts'
 
 const MOST_ALIASES = 1_000
+// Values, with a long text counted as one for every hundred characters.
+const MOST_REPEATED = 100_000
 const MOST_SYNTAX_FAULTS = 5
 const QUOTE_IT = 'Put quotes around a value that has ": ", "#", "{" or starts with "@" or "*".'
 const HINTS: Record<string, string> = {
@@ -90,6 +104,8 @@ export class Source {
     if (this.faults.length > 0) return
     const add = (node: Node, message: string): void => void this.faults.push(this.#at(node.range?.[0] ?? 0, message))
     let aliases = 0
+    let repeated = 0
+    const weights = new Map<unknown, number>()
     visit(this.#document, {
       Alias: (_, alias, ancestors) => {
         if (++aliases > MOST_ALIASES) {
@@ -99,7 +115,13 @@ export class Source {
         const target = alias.resolve(this.#document)
         if (!target) add(alias, `No anchor &${alias.source} comes before this alias. ${QUOTE_IT}`)
         else if (ancestors.includes(target)) add(alias, `*${alias.source} is inside its own anchor. Move it out.`)
-        return undefined
+        else {
+          weights.set(alias, weigh(target, weights))
+          repeated += weights.get(alias) ?? 0
+        }
+        if (repeated <= MOST_REPEATED) return undefined
+        add(alias, `The aliases up to here repeat more than ${MOST_REPEATED} values. Use fewer aliases inside anchors.`)
+        return visit.BREAK
       },
       Scalar: (role, scalar) => {
         if (role === 'key' && scalar.value === '__proto__') add(scalar, 'This name is reserved. Choose another.')
@@ -139,4 +161,13 @@ export class Source {
     if (isAlias(node)) return node.resolve(this.#document)
     return isNode(node) ? node : undefined
   }
+}
+
+/** How many values a node stands for. `known` has each alias in it already, since an anchor comes before its aliases. */
+function weigh(node: unknown, known: Map<unknown, number>): number {
+  const parts = isCollection(node) ? node.items : isPair(node) ? [node.key, node.value] : []
+  const own = 1 + (isScalar(node) ? String(node.value).length / 100 : 0)
+  const weight = known.get(node) ?? parts.reduce((sum: number, part) => sum + weigh(part, known), own)
+  known.set(node, weight)
+  return weight
 }
