@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ConfigError, hasCode } from '../base/errors.ts'
+import { Cards } from './cards.ts'
 import { mayHaveHomeserver } from './detect.ts'
 import { LARGEST_DOCUMENT, LARGEST_HOMESERVER_DOCUMENT, wireSize } from './limits.ts'
 import type { Message } from './messages/events.ts'
@@ -65,6 +66,7 @@ const DOCUMENT_TIMEOUT = 35_000
 export class SwitchClient {
   readonly http: Http
   readonly operations: Operations
+  readonly cards: Cards = new Cards(this)
   agentId: string | undefined
 
   constructor(options: ClientOptions) {

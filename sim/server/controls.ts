@@ -1,6 +1,7 @@
 import type { Clock, Random } from '../../framework/base/clock.ts'
 import type { Duration } from '../../framework/base/duration.ts'
 import { ConfigError } from '../../framework/base/errors.ts'
+import type { Card } from './cards.ts'
 import { isShown, pingsRoom } from './chat-app.ts'
 import { DIALECTS, type Dialect, RELEASES, type Trait } from './dialect.ts'
 import type { Agent, Attachment, Entry, Room, Routing } from './model.ts'
@@ -52,6 +53,8 @@ export interface Person {
   readonly name: string
   /** Joins the room if need be, and returns the message's id. Text that starts with `!` is a command. */
   say(room: string, text: string, options?: SayOptions): string
+  /** Presses a card's button, and says whether Switch took the answer. */
+  press(card: string, button: 'approve' | 'deny'): boolean
   join(room: string): void
   leave(room: string): void
 }
@@ -72,6 +75,20 @@ export interface StandInMessage {
   shown: boolean
   /** The chat app notifies everyone in the room of it. */
   pingsRoom: boolean
+}
+
+export interface StandInCard {
+  id: string
+  title: string
+  detail: string | undefined
+  thread: string | undefined
+  state: 'open' | 'answered' | 'expired' | 'closed'
+  /** What people type to answer it, as in `A1 yes`. Unset in a room with no chat app, where it is not drawn. */
+  handle: string | undefined
+}
+
+export function cardOf({ request: { request_id, title, detail, thread_id }, state, handle }: Card): StandInCard {
+  return { id: request_id, title, detail: detail ?? undefined, thread: thread_id ?? undefined, state, handle }
 }
 
 export function messageOf(world: SwitchWorld, room: Room, entry: Entry): StandInMessage {

@@ -49,6 +49,8 @@ const V0_9 = {
   guardrails: false,
   /** A message can address an agent without naming it. */
   followUps: false,
+  /** Approval cards. */
+  cards: false,
 
   /** Validation faults lose their input, and a malformed time gives 400. */
   tidyErrors: false,
@@ -113,6 +115,7 @@ const V0_31: Traits = {
   reservedMentions: true,
   guardrails: true,
   followUps: true,
+  cards: true,
   threadedAwayReplies: true,
 }
 

@@ -2,8 +2,10 @@ import { type Clock, systemClock } from '../../framework/base/clock.ts'
 import { milliseconds } from '../../framework/base/duration.ts'
 import { ownerOnly } from './addressing.ts'
 import { plainProfile, register, serviceAccount } from './agents.ts'
+import { cardsIn } from './cards.ts'
 import { chatAccount, consoleMember, newBridge } from './chat-app.ts'
 import {
+  cardOf,
   findAgent,
   findPersonsMessage,
   findRoom,
@@ -13,6 +15,7 @@ import {
   type RoomOptions,
   requireTrait,
   type SayOptions,
+  type StandInCard,
   type StandInMessage,
   type StandInOptions,
   unknown,
@@ -25,11 +28,19 @@ import type { Agent, Entry, Human, Room, User } from './model.ts'
 import { holdersOf } from './presence.ts'
 import { roleNamed } from './roles.ts'
 import { createRoom, deleteRoom, invite, join, RoomSpec } from './rooms.ts'
-import { deleteMessage, editMessage, say } from './speech.ts'
+import { deleteMessage, editMessage, press, say } from './speech.ts'
 import { admitPerson, announceLeave } from './timeline.ts'
 import { SwitchWorld } from './world.ts'
 
-export type { Person, RoleOptions, RoomOptions, SayOptions, StandInMessage, StandInOptions } from './controls.ts'
+export type {
+  Person,
+  RoleOptions,
+  RoomOptions,
+  SayOptions,
+  StandInCard,
+  StandInMessage,
+  StandInOptions,
+} from './controls.ts'
 export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions, NEWEST_DIALECT }
 
 /** Keeps `item` in the set until the returned function is called. */
@@ -160,6 +171,7 @@ export class StandIn {
         admitPerson(world, this.#room(room), human)
         return say(world, this.#room(room), human, text, sayOptions)
       },
+      press: (card, button) => press(world, human, card, button),
       leave: (room) => {
         if (this.#room(room).people.delete(human)) announceLeave(world, this.#room(room), human)
       },
@@ -207,6 +219,11 @@ export class StandIn {
     return found.log
       .filter((entry) => entry.kind === 'message' && !entry.isExtraFile)
       .map((entry) => messageOf(this.#world, found, entry))
+  }
+
+  /** The room's approval cards, oldest first. */
+  cards(room: string): StandInCard[] {
+    return cardsIn(this.#world, this.#room(room)).map(cardOf)
   }
 
   /** Calls back for each new message in any room. Returns a function that stops it. */

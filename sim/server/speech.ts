@@ -1,6 +1,7 @@
 import { mentionedNames } from './addressing.ts'
+import { answerCard, answerTyped, cardsIn, hasButtons } from './cards.ts'
 import { runCommand } from './commands.ts'
-import { findAgent, impossible, requireTrait, type SayOptions } from './controls.ts'
+import { findAgent, impossible, requireTrait, type SayOptions, unknown } from './controls.ts'
 import { isReadOnly, redacted } from './guardrails.ts'
 import type { Agent, Entry, Human, Room } from './model.ts'
 import { storeUploads } from './posting.ts'
@@ -28,7 +29,10 @@ export function say(
 ): string {
   if (isReadOnly(world, room)) throw impossible(`${room.name} is archived, and so read-only.`, 'Use another room.')
   const { files = [] } = options
-  const thread = threadRoot(room, options.thread)
+  // A card is no message of Switch's, so a reply to one has no thread there.
+  const card = cardsIn(world, room).find(({ request }) => request.request_id === options.thread && !request.thread_id)
+  const thread = threadRoot(room, card ? undefined : options.thread)
+  if (from.kind === 'person' && !from.inConsole) answerTyped(world, room, from, text, card)
   if (from.kind === 'person' && text.startsWith('!')) return runCommand(world, room, from, text, thread).id
   const routed = routing(world, from, text, options)
   const uploads = files.map(({ name, data, type = 'application/octet-stream' }) => {
@@ -37,6 +41,17 @@ export function say(
   const attachments = uploads.length > 0 ? storeUploads(world, uploads) : undefined
   const body = redacted(world, text) || (files[0]?.name ?? '')
   return publish(world, room, { from, body, thread, attachments, routed }).id
+}
+
+export function press(world: SwitchWorld, from: Human, id: string, button: 'approve' | 'deny'): boolean {
+  const ids = world.cards.map(({ request }) => request.request_id)
+  const card = world.cards[ids.lastIndexOf(id)]
+  if (!card) throw unknown('card', id, ids)
+  // Console lists the cards of one's own agents, whatever their room.
+  if (from.inConsole ? from.user !== card.agent.owner : !hasButtons(card)) {
+    throw impossible(`${from.name} sees no buttons for the card "${id}".`, 'Use a short card, in a room with a bridge.')
+  }
+  return answerCard(world, card, from, button)
 }
 
 /** No agent is told. */

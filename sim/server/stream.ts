@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { announce, owedTo } from './cards.ts'
 import {
   type Connection,
   claim,
@@ -176,6 +177,7 @@ class FrameWriter implements Outlet {
     for (const { id, log } of overshot) position[`r:${id}`] = log.length
     const ids = overshot.map(({ id }) => id)
     if (ids.length > 0) this.#gap(position.s, position.s, 'these rooms no longer reach where you left off', ids)
+    for (const card of owedTo(this.world, connection.agent)) announce(connection, card)
     this.#deliver()
   }
 

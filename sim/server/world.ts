@@ -1,4 +1,5 @@
 import type { Clock, Random } from '../../framework/base/clock.ts'
+import type { Card } from './cards.ts'
 import type { Dialect, Traits } from './dialect.ts'
 import { Faults } from './faults.ts'
 import type { Redaction } from './guardrails.ts'
@@ -39,6 +40,7 @@ export class SwitchWorld {
   readonly people = new Map<string, Human>()
   readonly rooms = new Map<string, Room>()
   readonly bridges: Bridge[] = []
+  readonly cards: Card[] = []
   readonly documents = new Map<string, Document>()
   readonly tasks = new Map<string, Task>()
   readonly media = new Map<string, Upload>()

@@ -1,7 +1,15 @@
 export type { HeldPost } from '../../framework/agent/records.ts'
 export type { Person, RoleOptions, RoomOptions, StandInOptions } from '../server/controls.ts'
 export { FAULT_KINDS } from '../server/faults.ts'
-export type { Dialect, FaultKind, FaultOptions, SayOptions, StandIn, StandInMessage } from '../server/index.ts'
+export type {
+  Dialect,
+  FaultKind,
+  FaultOptions,
+  SayOptions,
+  StandIn,
+  StandInCard,
+  StandInMessage,
+} from '../server/index.ts'
 export type { Attachment as StandInAttachment, Routing } from '../server/model.ts'
 export type { LogLine } from './logs.ts'
 export type { HeldEvent, TestAgent } from './test-agent.ts'

@@ -197,7 +197,7 @@ const READERS = new Map<string, Reader>([
   ),
 ])
 
-const OF_NO_USE = ['room_leave', 'subscription_changed', 'approval_outcome']
+const OF_NO_USE = ['room_leave', 'subscription_changed']
 
 /**
  * Reads one event off the wire. A stream names each `frame`, and a poll does not. What is `ignored` is of a kind that

@@ -171,6 +171,7 @@ export class FrameReader {
       const answer = refused.safeParse(data).data
       if (answer) this.end(refusal('the connection', answer.status, JSON.stringify({ detail: answer.detail })))
     },
+    approval_outcome: (data) => this.link.client.cards.hear(data),
     room_released: () => this.link.client.operations.forgetPlacements(),
   }
 }

@@ -97,9 +97,14 @@ function causeOf(status: number, serverCode: unknown, said: string): [SwitchErro
   return causeIn(said) ?? ADVICE[status] ?? otherwise
 }
 
+/** The routes for cards refuse with `{ code: 'NOT_FOUND', message }`. */
+const isCardRefusal = (json: unknown): boolean =>
+  /^[A-Z_]+$/.test(String(field(json, 'code'))) && typeof field(json, 'message') === 'string'
+
 /** Switch's own errors are JSON with a `detail`, or JSON-RPC, but for a rejected key and a crash. */
 export function isFromSwitch(status: number, body: string): boolean {
   const json = parseJson(body)
+  if (isCardRefusal(json)) return true
   if (json !== undefined) return field(json, 'detail') !== undefined || field(json, 'jsonrpc') !== undefined
   return status === 401 ? /^(Invalid|Missing)\b/.test(body) : status === 500 && body === 'Internal Server Error'
 }
@@ -129,7 +134,7 @@ export function proxyError(what: string, status: number, body: string, retryAfte
 /** The error for a refusal that is Switch's own. `body` is its text. */
 export function refusal(what: string, status: number, body: string, retryAfter?: number): SwitchError {
   const json = parseJson(body)
-  const detail = field(json, 'detail') ?? body
+  const detail = field(json, 'detail') ?? (isCardRefusal(json) ? json : body)
   const serverCode = field(detail, 'code') ?? field(json, 'code')
   const seconds = field(detail, 'retry_after_s') ?? field(json, 'retry_after_s')
   const said = explain(detail).replace(/\.$/, '')

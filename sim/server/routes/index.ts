@@ -1,5 +1,6 @@
 import { crashed, Invalid, json, plain, Refusal, type Reply, Uncaught } from '../wire.ts'
 import { agentRoutes } from './agent.ts'
+import { cardRoutes } from './cards.ts'
 import { eventRoutes } from './events.ts'
 import { gatewayRoutes } from './gateway.ts'
 import { gatewayChatRoutes } from './gateway-chats.ts'
@@ -14,6 +15,7 @@ const ROUTES = [
   ...mcpRoutes,
   ...eventRoutes,
   ...agentRoutes,
+  ...cardRoutes,
   ...retiredRoutes,
   ...gatewaySessionRoutes,
   ...gatewayRoutes,
