@@ -19,18 +19,22 @@ export const DIALECTS = process.env.SWITCH_LIVE ? ['real'] : ['0.9', '0.19', '0.
 export const eventually = (check, timeout = 80_000) => vi.waitFor(check, { timeout, interval: 100 })
 
 /** A bootstrapped project with one plugin's agent and a tester, in rooms on the Switch under test. */
-export async function createSite(dialect, { source = undefined, rooms = ['main'], settings = {} } = {}) {
+export async function createSite(
+  dialect,
+  { source = undefined, through = async (url) => url, rooms = ['main'], settings = {} } = {},
+) {
   const server = await switchUnderTest(dialect)
+  const url = await through(server.url)
   const dir = mkdtempSync(join(tmpdir(), 'site-'))
   const suffix = randomUUID().slice(0, 6)
   const [name, testerName] = [`bot-${suffix}`, `tester-${suffix}`]
-  const env = { ...process.env, ...server.env, LOG_LEVEL: 'info' }
+  const env = { ...process.env, ...server.env, SWITCH_URL: url, LOG_LEVEL: 'info' }
   const processes = []
   if (source) writeFileSync(join(dir, 'plugin.mjs'), source)
   const plugin = source ? './plugin.mjs' : 'echo'
   const manifest = {
     version: 1,
-    server: server.url,
+    server: url,
     agents: {
       [name]: {
         description: 'Under test',
