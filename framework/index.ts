@@ -1,6 +1,16 @@
 export { z } from 'zod'
 export { createAgent } from './agent/process.ts'
-export type { Agent, CommandOptions, HandlerOptions, Job, Jobs, Plugin, ScheduleOptions, When } from './api/agent.ts'
+export type {
+  Agent,
+  CommandOptions,
+  HandlerOptions,
+  Job,
+  Jobs,
+  JobsOptions,
+  Plugin,
+  ScheduleOptions,
+  When,
+} from './api/agent.ts'
 export type {
   Answer,
   AskOptions,

@@ -19,6 +19,7 @@ interface Row {
   failedPosts: number
   heldPosts: number
   gaps: number
+  passedOver: number
   stalls: AgentStatus['stalls']
 }
 
@@ -52,6 +53,7 @@ function rowOf(name: string, status: AgentStatus | undefined): Row {
     failedPosts: posts?.failed ?? 0,
     heldPosts: posts?.held ?? 0,
     gaps: gaps.length,
+    passedOver: status?.passedOver ?? 0,
     stalls: status?.running ? status.stalls : [],
   }
 }
@@ -60,7 +62,7 @@ function render(rows: Row[]): string {
   const cells = rows.map(({ name, state, transport, waiting, held, heldPosts, unsent, rooms }) =>
     [name, state, transport ?? '-', waiting, held + heldPosts, unsent, rooms.join(', ') || '-'].map(String),
   )
-  const remarks = rows.flatMap(({ name, state, cause, held, heldPosts, failedPosts, gaps, stalls }) => [
+  const remarks = rows.flatMap(({ name, state, cause, held, heldPosts, failedPosts, gaps, passedOver, stalls }) => [
     ...stalls.map(
       (stall) =>
         `${name} is stalled (${stall.kind} ${stall.name}, since ${new Date(stall.since).toISOString()}): ${stall.cause}`,
@@ -70,6 +72,7 @@ function render(rows: Row[]): string {
     heldPosts > 0 && `${name} gave up on ${count(heldPosts, 'post')}. "switch-agents replay --as ${name}" says why.`,
     failedPosts > heldPosts &&
       `${failedPosts - heldPosts} of ${name}'s posts expired or were refused. Its log says why.`,
+    passedOver > 0 && `At its last start, ${name} passed over ${count(passedOver, 'event')} older than "catchUp".`,
     gaps > 0 && `${name} has met ${gaps} gaps that the server's history no longer reached. Its log says where.`,
   ])
   return [

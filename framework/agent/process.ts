@@ -134,7 +134,6 @@ export class AgentProcess implements RunningAgent {
     const values = agentValues(database)
     return {
       name,
-      startedAt: clock.now(),
       clock,
       serverClock,
       random,

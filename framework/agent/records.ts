@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { hasCode } from '../base/errors.ts'
 import type { KnownRoom } from '../core/directory.ts'
 import type { StoredPost } from '../send/post.ts'
@@ -48,6 +47,8 @@ export interface AgentStatus {
   /** `failed` includes those that are `held`. */
   posts: { unsent: number; failed: number; held: number }
   gaps: Gap[]
+  /** Events that were older than `catchUp` at the last start. */
+  passedOver: number
   /** As the agent last saw them. */
   stalls: Stall[]
 }
@@ -75,6 +76,7 @@ export class Records {
       events: new Inbox(this.database).counts(),
       posts: { unsent, failed, held },
       gaps: values.get('gaps') ?? [],
+      passedOver: values.get('passedOver') ?? 0,
       stalls: values.get('stalls') ?? [],
     }
   }
@@ -167,8 +169,8 @@ export class Records {
     return rows.map(({ lane, note, event, ...row }) => ({
       ...row,
       room: rooms.get(lane)?.name ?? lane,
-      note: note ? JSON.parse(note) : undefined,
-      event: JSON.parse(event),
+      note: note ? this.database.parse<string>(note, `the note of ${row.id}`) : undefined,
+      event: this.database.parse<InboxEvent>(event, `the event ${row.id}`),
     }))
   }
 }
@@ -176,8 +178,9 @@ export class Records {
 /** Gives `undefined` for an agent that has never run in this home. */
 export async function openRecords(home: string, name: string): Promise<Records | undefined> {
   const files = agentFiles(home, name)
-  if (!existsSync(files.database)) return undefined
-  return new Records(await Database.open(files.database), async () => {
+  const database = await Database.visit(files.database)
+  if (!database) return undefined
+  return new Records(database, async () => {
     try {
       const unlock = await lockAgent(files.lock, name)
       unlock()

@@ -10,7 +10,7 @@ import { WATCH_EVERY } from '../core/watchdog.ts'
 import { Dispatcher } from '../dispatch/dispatcher.ts'
 import { LoopGuard } from '../dispatch/loop-guard.ts'
 import { Questions } from '../dispatch/questions.ts'
-import { Scheduler } from '../dispatch/scheduler.ts'
+import { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import { Memberships } from '../group/memberships.ts'
 import { namedRooms } from '../group/named-rooms.ts'
 import { Commands } from '../plugin/commands/commands.ts'
@@ -20,6 +20,7 @@ import { HandlerChain } from '../plugin/handler-chain.ts'
 import type { Registrations } from '../plugin/registrations.ts'
 import { Router } from '../plugin/router.ts'
 import { Addressing } from '../receive/addressing.ts'
+import { CatchUp } from '../receive/catch-up.ts'
 import { Intake } from '../receive/intake.ts'
 import { Reader } from '../receive/reader.ts'
 import { REMEMBERED, Reconciler } from '../receive/reconciler.ts'
@@ -92,7 +93,10 @@ export class Wiring implements PluginParts {
       this.router,
       new LoopGuard(needs, lastSeq, options.loopGuard ?? true),
       { client: needs.client, questions: new Questions(needs, lastSeq), room: (id) => this.room(id) },
-      { catchUp: milliseconds(options.catchUp ?? '24h'), handlerTimeout: this.handlerTimeout },
+      {
+        catchUp: new CatchUp(needs, this.directory, milliseconds(options.catchUp ?? '24h')),
+        handlerTimeout: this.handlerTimeout,
+      },
     )
     this.dispatcher = new Dispatcher(needs, this.inbox, {
       decide: (entry) => this.chain.decide(entry),

@@ -47,10 +47,15 @@ export interface ScheduleOptions extends HandlerOptions {
   name?: string
   /** An IANA zone. Defaults to the machine's. */
   timezone?: string
-  /** What happens to runs that fell due while the agent was down: one late run for them all (default), or none. */
+  /** What happens to runs that fell due while the agent was down, or nobody held the `lease`: one late run for them all (default), or none. */
   missed?: 'once' | 'skip'
   /** Runs only on the member that holds this lease. The agent contends for it by itself. */
   lease?: Lease
+}
+
+export interface JobsOptions extends HandlerOptions, Pick<ScheduleOptions, 'missed'> {
+  /** How many of the queue's jobs may run at once: 1. */
+  concurrency?: number
 }
 
 /** When a job runs: once at a time, by a cron expression, or at an interval. */
@@ -58,6 +63,8 @@ export type When = { at: Date | number } | { cron: string; timezone?: string } |
 
 export interface Job<Data> {
   id: string
+  key?: string
+  /** A delay is shown as the time at which it ends. */
   when: When
   /** The next run, in epoch milliseconds. */
   due: number
@@ -66,11 +73,11 @@ export interface Job<Data> {
 
 /** Jobs that are added while the agent runs, and survive restarts. */
 export interface Jobs<Data> {
-  /** In a handler that runs again, the same job is not added twice. */
-  add(when: When, data: Data): Job<Data>
+  /** In a handler that runs again, the same job is not added twice. Nor is one whose `key` a pending job has. */
+  add(when: When | { after: Duration }, data: Data, options?: { key?: string }): Job<Data>
   /** Soonest first. */
   list(): Job<Data>[]
-  /** Says whether there was such a job. */
+  /** Takes a job's id or its key, and says whether such a job was pending. */
   cancel(id: string): boolean
 }
 
@@ -125,11 +132,7 @@ export interface Agent {
 
   every(interval: Duration, handler: Handler<ScheduleContext>, options?: ScheduleOptions): void
   cron(expression: string, handler: Handler<ScheduleContext>, options?: ScheduleOptions): void
-  jobs<Data>(
-    name: string,
-    handler: Handler<ScheduleContext<Data>>,
-    options?: Pick<ScheduleOptions, 'missed' | 'timeout'>,
-  ): Jobs<Data>
+  jobs<Data>(name: string, handler: Handler<ScheduleContext<Data>>, options?: JobsOptions): Jobs<Data>
 
   /** A room by its name or id. */
   room(name: string): Room

@@ -6,6 +6,8 @@ export const COUNTERS = {
   handlerFailures: ['handler_failures', 'Tries that threw or timed out'],
   deadLetters: ['dead_letters', 'Events given up on'],
   parked: ['events_parked', 'Messages held back by the loop guard'],
+  passedOver: ['events_passed_over', 'Messages and joins that were older than catchUp'],
+  skippedRuns: ['runs_skipped', 'Runs of schedules and jobs that were not made'],
   invalidLines: ['invalid_lines', 'Protocol lines whose data did not fit their schema'],
   skippedFrames: ['skipped_frames', 'Frames from Switch that were not understood'],
   gaps: ['gaps', 'Times that history did not reach back far enough'],

@@ -38,14 +38,18 @@ export function isBacklog({ since }: KnownRoom, id: string, at: number): boolean
 export class Directory {
   readonly #rooms: Map<string, KnownRoom>
   readonly #stored: StoredValues
+  readonly #departures: StoredValues
   #refreshing: Promise<void> | undefined
   #waiting: (() => void)[] = []
 
   constructor(
-    private readonly needs: Needs<'client' | 'connection' | 'database' | 'log' | 'name' | 'signal' | 'values'>,
+    private readonly needs: Needs<
+      'client' | 'connection' | 'database' | 'log' | 'name' | 'serverClock' | 'signal' | 'values'
+    >,
     private readonly declared: Record<string, string> = {},
   ) {
     this.#stored = new StoredValues(needs.database, 'rooms')
+    this.#departures = new StoredValues(needs.database, 'departures')
     this.#rooms = new Map(this.#stored.entries<KnownRoom>())
   }
 
@@ -64,6 +68,11 @@ export class Directory {
 
   get(id: string): KnownRoom | undefined {
     return this.#rooms.get(id)
+  }
+
+  /** When the agent last found itself removed from a room, by the server's clock. */
+  leftAt(id: string): number | undefined {
+    return this.#departures.get(id)
   }
 
   /** A declared room goes by its declared name, even if someone has renamed it on the server. */
@@ -127,11 +136,13 @@ export class Directory {
   }
 
   async #load(): Promise<void> {
+    const askedAt = this.needs.serverClock.now()
     const listed = await this.needs.client.rooms()
     const ids = new Set(listed.map(({ id }) => id))
     this.needs.database.transaction(() => {
       for (const { id, name } of this.all.filter((room) => !ids.has(room.id))) {
         this.needs.log.warn({ room: name }, 'no longer in this room')
+        this.#departures.set(id, askedAt)
         this.#stored.delete(id)
         this.#rooms.delete(id)
       }

@@ -11,8 +11,6 @@ import type { Watchdog } from './watchdog.ts'
 /** What there is one of in an agent. Only the wiring has all of it. */
 export interface Shared {
   readonly name: string
-  /** When this process started the agent, in epoch milliseconds. */
-  readonly startedAt: number
   readonly clock: Clock
   /** For whatever is compared with a message's time, or must keep its meaning through a restart. */
   readonly serverClock: ServerClock

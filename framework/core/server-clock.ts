@@ -32,6 +32,11 @@ export class ServerClock {
     return Math.floor(this.#start + Math.min(offset, this.#firstOffset ?? offset))
   }
 
+  /** The same, less what a `Date` can be out by: no message that was sent after the start is stamped earlier. */
+  get earliestStart(): number {
+    return this.startedAt - DATE_LAG
+  }
+
   /** Epoch milliseconds, good to about two seconds. */
   now(): number {
     const wall = this.needs.clock.now()

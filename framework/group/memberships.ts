@@ -2,21 +2,34 @@ import type { Lease, LeaseOptions } from '../api/lease.ts'
 import type { Ledger, LedgerOptions } from '../api/ledger.ts'
 import { ConfigError } from '../base/errors.ts'
 import { Attempt } from '../dispatch/attempt.ts'
+import type { RunLog } from '../dispatch/schedules/relay.ts'
 import type { Protocol } from '../switch/messages/lines.ts'
 import type { Host, Running } from './host.ts'
 import { createLease } from './lease/lease.ts'
 import { createLedger, tagOf } from './ledger/ledger.ts'
 import { Group } from './members.ts'
+import { createRunLog } from './run-log.ts'
 
 /** One agent's leases and ledgers, and the group that each room's share. */
 export class Memberships {
   readonly #groups = new Map<string, Group>()
   readonly #leases = new Map<string, Running<Lease>>()
+  readonly #places = new Map<Lease, { room: string; name: string }>()
   readonly #ledgers = new Map<string, Running<unknown>>()
 
   constructor(
     private readonly host: Host<
-      'client' | 'clock' | 'connection' | 'database' | 'log' | 'name' | 'random' | 'signal' | 'stopping' | 'watchdog'
+      | 'client'
+      | 'clock'
+      | 'connection'
+      | 'database'
+      | 'log'
+      | 'name'
+      | 'random'
+      | 'serverClock'
+      | 'signal'
+      | 'stopping'
+      | 'watchdog'
     >,
   ) {}
 
@@ -26,7 +39,17 @@ export class Memberships {
     const lease =
       this.#leases.get(key) ?? Attempt.outside(() => createLease(this.host, this.#group(room), name, options))
     this.#leases.set(key, lease)
+    this.#places.set(lease.it, { room, name })
     return lease.it
+  }
+
+  /** Where the holders of `lease` keep a schedule's position. */
+  runLog(lease: Lease, schedule: string): RunLog {
+    const place = this.#places.get(lease)
+    // A lease of the plugin's own making has no room to keep it in.
+    if (!place)
+      return { read: async () => ({ wasOwn: false, untoldUntil: this.host.serverClock.now() }), write: async () => {} }
+    return createRunLog(this.host, this.#group(place.room), { lease, under: place.name, schedule })
   }
 
   ledger<P extends Protocol, State>(room: string, protocol: P, options: LedgerOptions<P, State>): Ledger<P, State> {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import type { Agent, CommandOptions, HandlerOptions, Jobs, ScheduleOptions, When } from '../api/agent.ts'
+import type { Agent, CommandOptions, HandlerOptions, Jobs, JobsOptions, ScheduleOptions, When } from '../api/agent.ts'
 import type { Handler, MessageContext } from '../api/contexts.ts'
 import type { Lease } from '../api/lease.ts'
 import type { AgentOptions } from '../api/options.ts'
@@ -10,7 +10,7 @@ import { ConfigError } from '../base/errors.ts'
 import type { Directory } from '../core/directory.ts'
 import type { Needs } from '../core/needs.ts'
 import type { Roles } from '../core/roles.ts'
-import type { Scheduler } from '../dispatch/scheduler.ts'
+import type { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import type { Memberships } from '../group/memberships.ts'
 import { StoredValues } from '../store/store.ts'
 import type { LineType } from '../switch/messages/lines.ts'
@@ -85,15 +85,16 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
     label: string,
     when: When | undefined,
     handler: Handler<never>,
-    settings: ScheduleOptions = {},
+    settings: ScheduleOptions & JobsOptions = {},
   ): Jobs<Data> {
-    const { missed = 'once', lease } = settings
+    const { missed = 'once', lease, concurrency } = settings
     let name = `${plugin}/${settings.name ?? label}`
     while (when && !settings.name && parts.scheduler.has(name)) name += '+'
-    addRoute(`schedule ${name}`, handler, settings, lease && (() => lease.held))
+    const shared = lease && { lease, runs: parts.memberships.runLog(lease, `${name} ${JSON.stringify(when)}`) }
+    addRoute(`schedule ${name}`, lease && handler ? parts.scheduler.inTurn(name, handler) : handler, settings)
     if (lease && !contended.has(lease)) registrations.onStart.push(() => lease.whileHeld(() => {}))
     if (lease) contended.add(lease)
-    return parts.scheduler.define(name, { missed, lease, when: when as Exclude<When, { at: unknown }> })
+    return parts.scheduler.define(name, { missed, concurrency, shared, when: when as Exclude<When, { at: unknown }> })
   }
 
   return {

@@ -1,9 +1,10 @@
 import type { Context } from '../api/contexts.ts'
-import { type Directory, isBacklog } from '../core/directory.ts'
+import type { Directory } from '../core/directory.ts'
 import type { Needs } from '../core/needs.ts'
 import type { Attempt } from '../dispatch/attempt.ts'
 import type { Decision } from '../dispatch/delivery.ts'
 import type { LoopGuard } from '../dispatch/loop-guard.ts'
+import type { CatchUp } from '../receive/catch-up.ts'
 import type { Entry } from '../store/entry.ts'
 import { type Envelope, LEASE_TAG, parseLine } from '../switch/messages/lines.ts'
 import { createContext, type Helpers } from './create-context.ts'
@@ -20,20 +21,18 @@ const PARKED = 'Agents in this room kept answering each other.'
 
 /** From a stored event to its handlers: the limits, open questions, the loop guard, middleware. */
 export class HandlerChain {
-  #tooOld = 0
-
   constructor(
-    private readonly needs: Needs<'counters' | 'log' | 'startedAt'>,
+    private readonly needs: Needs<'counters' | 'log'>,
     private readonly directory: Directory,
     private readonly router: Router,
     private readonly guard: LoopGuard,
     private readonly helpers: Helpers,
-    private readonly limits: { catchUp: number; handlerTimeout: number },
+    private readonly limits: { catchUp: CatchUp; handlerTimeout: number },
   ) {}
 
   decide(entry: Entry): Decision {
     const { event, lane, seq } = entry
-    if (!event.replayed && this.#isOutOfReach(entry)) return SKIP
+    if (!event.replayed && this.limits.catchUp.passesOver(entry)) return SKIP
     const message = event.kind === 'message' ? event.message : undefined
     const line = message && parseLine(message)
     if (line?.tag === LEASE_TAG) return SKIP
@@ -58,15 +57,6 @@ export class HandlerChain {
         return this.#runPlugins(attempt, match, line)
       },
     }
-  }
-
-  #isOutOfReach({ id, at, lane, event }: Entry): boolean {
-    if (event.kind !== 'message' && event.kind !== 'join') return false
-    const room = this.directory.get(lane)
-    if (room && isBacklog(room, id, at)) return true
-    if (at >= this.needs.startedAt - this.limits.catchUp) return false
-    if (this.#tooOld++ === 0) this.needs.log.warn('passing over messages that are older than `catchUp`')
-    return true
   }
 
   /** Runs the plugin whose handlers begin at `first`, then the rest. One plugin's failure does not keep the event from the others. */

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { backoff, sleep } from '../base/clock.ts'
 import type { Needs } from '../core/needs.ts'
+import { StorageError } from '../store/failures.ts'
 import type { Transport } from '../switch/detect.ts'
 import { listen } from '../switch/sources/listen.ts'
 import type { Position, Sink } from '../switch/sources/source.ts'
@@ -90,14 +91,26 @@ export class Reader {
       if (this.#hasBeenOnline) counters.reconnects++
       this.#hasBeenOnline = true
       log.info({ transport, version: info.version }, 'online')
-      this.needs.values.set('connection', { online: true, since: clock.now(), transport, version: info.version })
+      this.#write(() =>
+        this.needs.values.set('connection', { online: true, since: clock.now(), transport, version: info.version }),
+      )
       connection.set(true)
     })
   }
 
+  /** A transport takes whatever is thrown inside it for a failure of the network. */
+  #write(work: () => void): void {
+    try {
+      work()
+    } catch (error) {
+      if (error instanceof StorageError) this.needs.fail(error)
+      throw error
+    }
+  }
+
   readonly #sink: Sink = {
     events: (events, resume) => {
-      this.intake.live(events, () => resume && this.needs.values.set('resume', resume))
+      this.#write(() => this.intake.live(events, () => resume && this.needs.values.set('resume', resume)))
       this.#flushed = this.needs.database.flush().catch(this.needs.fail)
       for (const { room } of events) this.reconciler.noteActivity(room)
     },

@@ -183,9 +183,14 @@ export class Reconciler {
   /** A first start answers no backlog. In a room that the agent joins later, it begins at its own arrival. */
   async #readFirst(room: KnownRoom): Promise<void> {
     const { isFirstStart } = this.directory
-    const isOwn = (entry: HistoryEntry): boolean => this.ownPosts.isOwn(entry)
+    // What the agent did in an earlier stay says nothing of when this one began.
+    const leftAt = this.directory.leftAt(room.id) ?? 0
+    const isOwn = (entry: HistoryEntry): boolean => entry.timestamp >= leftAt && this.ownPosts.isOwn(entry)
     const isArrival = (entry: HistoryEntry): boolean => entry.kind === 'join' && isOwn(entry)
-    const { entries } = await this.#readBack(room.id, isFirstStart ? () => true : isArrival)
+    const { entries } = await this.#readBack(
+      room.id,
+      (entry) => isFirstStart || isArrival(entry) || entry.timestamp < leftAt,
+    )
     const mark = markOf(entries, { ids: [], time: 0 })
     // 0.9 lists no arrivals, but the agent's greeting marks the same moment.
     const arrival = isFirstStart ? undefined : (entries.findLast(isArrival) ?? entries.find(isOwn))

@@ -48,6 +48,8 @@ interface Values {
   /** Every room's history has been read once. */
   started: true
   gaps: Gap[]
+  /** How many events the last start found to be older than `catchUp`. */
+  passedOver: number
   stalls: Stall[]
   progress: Progress
   /** The events whose handlers are running. */

@@ -3,6 +3,8 @@ import type { Entry, InboxEvent, NewEntry, Sighting } from './entry.ts'
 
 type Key = [id: string, lane: string, at: number]
 
+const PLACE = 'a row of arrivals'
+
 /** The log of what has arrived: one row for each batch, so that storing is one append. Its ids tell duplicates. */
 export class ArrivalLog {
   lastSeq = 0
@@ -14,7 +16,7 @@ export class ArrivalLog {
   load(): void {
     this.#seen = new Set()
     for (const { keys } of this.database.all<{ keys: string }>('SELECT keys FROM arrivals')) {
-      for (const [id] of JSON.parse(keys) as Key[]) this.#seen.add(id)
+      for (const [id] of this.database.parse<Key[]>(keys, PLACE)) this.#seen.add(id)
     }
     this.lastSeq =
       this.database.get<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'arrivals'")?.seq ?? 0
@@ -57,8 +59,8 @@ export class ArrivalLog {
     const sql = 'SELECT last_seq, keys, events FROM arrivals WHERE last_seq > ? ORDER BY last_seq DESC LIMIT ?'
     const rows = this.database.all<{ last_seq: number; keys: string; events: string }>(sql, seq, batches)
     const entries = rows.reverse().flatMap((row) => {
-      const keys: Key[] = JSON.parse(row.keys)
-      return (JSON.parse(row.events) as InboxEvent[]).map((event, index) => {
+      const keys = this.database.parse<Key[]>(row.keys, PLACE)
+      return this.database.parse<InboxEvent[]>(row.events, PLACE).map((event, index) => {
         const [id, lane, at] = keys[index] as Key
         return { seq: row.last_seq - keys.length + 1 + index, id, lane, at, event, tries: 0, crashes: 0 }
       })

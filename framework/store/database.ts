@@ -1,17 +1,17 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs'
+import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { hasCode, messageOf, SwitchAgentsError, stopped } from '../base/errors.ts'
+import { hasCode, messageOf, stopped } from '../base/errors.ts'
 import type { Sqlite, SqliteStatement, SqlValue } from './drivers/driver.ts'
 import { openSqlite } from './drivers/sqlite.ts'
+import { explain, RESTORE, StorageError } from './failures.ts'
 import { Flusher } from './flusher.ts'
 import { MIGRATIONS } from './migrations.ts'
 
-/** The agent's own file cannot be used. The runtime stops, since it can no longer keep its promises. */
-export class StorageError extends SwitchAgentsError {
-  override readonly name: string = 'StorageError'
-}
+export { StorageError }
 
 export const IN_MEMORY = ':memory:'
+
+const HEADER_BYTES = 100
 
 /** One SQLite file of the framework's, whose failures are explained. */
 export class Database {
@@ -19,7 +19,7 @@ export class Database {
   #depth = 0
   #isFlushing = true
   #isClosed = false
-  #isCurrent = false
+  #isOwner = false
   #flusher: Flusher | undefined
 
   private constructor(
@@ -39,24 +39,51 @@ export class Database {
     }
   }
 
-  /** Opens an agent's file and brings it to the current version. A newer or damaged file is left untouched. */
+  /** Opens an agent's file as its owner, and brings it to the current version. A newer or damaged file is left untouched. */
   static async open(file: string, migrations: readonly string[] = MIGRATIONS): Promise<Database> {
+    if (file !== IN_MEMORY) beginOrCheck(file)
     const database = await Database.connect(file)
     try {
-      const version = database.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0
-      if (version > migrations.length) {
-        const reason = `${file} was written by a newer switch-agents (format ${version}; this one reads up to ${migrations.length}).`
-        throw new StorageError('storage_newer', reason, 'Upgrade switch-agents. The file has not been changed.')
-      }
+      const version = database.#version(migrations.length)
       database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL')
       for (const [index, step] of migrations.entries()) {
         if (index >= version) database.transaction(() => database.exec(`${step}; PRAGMA user_version = ${index + 1}`))
       }
-      database.#isCurrent = true
+      if (file !== IN_MEMORY) rmSync(unfinishedMark(file), { force: true })
+      database.#isOwner = true
       return database
     } catch (error) {
       database.close()
       throw error
+    }
+  }
+
+  /**
+   * Opens an agent's file beside its owner, in whatever version it has. It never migrates or checkpoints the file.
+   * Gives `undefined` if no agent has finished making it.
+   */
+  static async visit(file: string): Promise<Database | undefined> {
+    if (!existsSync(file)) return undefined
+    refuseEmptied(file)
+    const database = await Database.connect(file)
+    try {
+      database.exec('PRAGMA wal_autocheckpoint = 0')
+      if (database.#version(MIGRATIONS.length) > 0) return database
+    } catch (error) {
+      database.close()
+      throw error
+    }
+    database.close()
+    return undefined
+  }
+
+  /** Reads JSON that came from this file. `place` says which part of it. */
+  parse<T>(json: string, place: string): T {
+    try {
+      return JSON.parse(json)
+    } catch {
+      // The parser's own message quotes the text, which may be private.
+      throw new StorageError('storage_corrupt', `${this.file} is damaged: ${place} cannot be read as JSON.`, RESTORE)
     }
   }
 
@@ -115,13 +142,20 @@ export class Database {
     void this.#flusher?.close()
     try {
       // libsql really closes only at garbage collection, which would leave the newest writes in the log file.
-      if (this.#isCurrent) this.driver.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)')
+      if (this.#isOwner) this.driver.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)')
     } catch {
       // They are safe there, and the next open reads them.
     }
     this.#isClosed = true
     this.#statements.clear()
     this.driver.close()
+  }
+
+  #version(newest: number): number {
+    const version = this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0
+    if (version <= newest) return version
+    const reason = `${this.file} was written by a newer switch-agents (format ${version}; this one reads up to ${newest}).`
+    throw new StorageError('storage_newer', reason, 'Upgrade switch-agents. The file has not been changed.')
   }
 
   #step(sql: string, values: SqlValue[] = []): number {
@@ -161,6 +195,24 @@ export class Database {
   }
 }
 
+/** It is there from before a file is made until that has its tables, and so tells a first start that failed from a loss. */
+const unfinishedMark = (file: string): string => `${file}-new`
+
+function beginOrCheck(file: string): void {
+  try {
+    if (existsSync(file)) refuseEmptied(file)
+    else createPrivately(unfinishedMark(file))
+  } catch (error) {
+    throw explain(error, file)
+  }
+}
+
+/** SQLite would take such a file for a new one, and delete the log beside it. */
+function refuseEmptied(file: string): void {
+  if (existsSync(unfinishedMark(file)) || statSync(file).size >= HEADER_BYTES) return
+  throw new StorageError('storage_corrupt', `${file} is empty or cut short, so what it held is gone.`, RESTORE)
+}
+
 function createPrivately(file: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
   try {
@@ -169,33 +221,4 @@ function createPrivately(file: string): void {
   } catch (error) {
     if ((error as { code?: string }).code !== 'EEXIST') throw error
   }
-}
-
-const CAUSES: [pattern: RegExp, code: string, reason: string, fix: string][] = [
-  [
-    /FULL|ENOSPC|is full/,
-    'storage_full',
-    'cannot grow: the disk is full',
-    'Free some space and start again; nothing stored is lost.',
-  ],
-  [
-    /CORRUPT|NOTADB|malformed|not a database/,
-    'storage_corrupt',
-    'is damaged, and has not been changed',
-    'Restore it from a backup, or move it aside to start afresh.',
-  ],
-  [/BUSY|is locked/, 'storage_busy', 'is locked by another process', 'Stop that process and start again.'],
-  [
-    /IOERR|EIO|READONLY|CANTOPEN|EROFS|EACCES|EPERM|ENOTDIR|EEXIST|readonly|I\/O|open/,
-    'storage_unwritable',
-    'cannot be written',
-    'Check the disk, or set SWITCH_AGENTS_HOME to a writable folder.',
-  ],
-]
-
-function explain(error: unknown, file: string): unknown {
-  if (error instanceof SwitchAgentsError) return error
-  const said = `${(error as { code?: string }).code} ${messageOf(error)}`
-  const cause = CAUSES.find(([pattern]) => pattern.test(said))
-  return cause ? new StorageError(cause[1], `${file} ${cause[2]}.`, cause[3], { cause: error }) : error
 }

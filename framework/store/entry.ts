@@ -43,6 +43,6 @@ export function isRoomsOwnLane(lane: string): boolean {
 }
 
 /** The id of the event's room, or the name of its schedule. */
-export function placeOf({ event, lane }: NewEntry): string {
-  return event.kind === 'schedule' ? lane : event.room
+export function placeOf({ event }: NewEntry): string {
+  return event.kind === 'schedule' ? event.name : event.room
 }

@@ -7,16 +7,6 @@ type Row = Omit<Entry, 'event'> & { event: string }
 const COLUMNS = 'seq, id, lane, at, event, tries, crashes'
 const MOST_UNFILED = 1_024
 
-const toEntry = ({ seq, id, lane, at, event, tries, crashes }: Row): Entry => ({
-  seq,
-  id,
-  lane,
-  at,
-  tries,
-  crashes,
-  event: JSON.parse(event),
-})
-
 /**
  * Every event from its receipt until it is done. Most are done at once and exist only in the log of arrivals.
  * One that has to wait, is retried or is held gets a row of its own.
@@ -49,21 +39,28 @@ export class Inbox {
     return entries
   }
 
+  /** For events that the agent makes itself, and knows not to be duplicates. */
+  addEvenIfSeen(events: NewEntry[]): Entry[] {
+    return this.#accept(events)
+  }
+
   /** An event that is not done. */
   find(seq: number): (Entry & { status: Status }) | undefined {
     this.#fileAll()
     const row = this.database.get<Row & { status: Status }>(`SELECT ${COLUMNS}, status FROM inbox WHERE seq = ?`, seq)
-    return row && { ...toEntry(row), status: row.status }
+    return row && { ...this.#toEntry(row), status: row.status }
   }
 
   held(status: Status): Entry[] {
-    return this.database.all<Row>(`SELECT ${COLUMNS} FROM inbox WHERE status = ? ORDER BY seq`, status).map(toEntry)
+    return this.database
+      .all<Row>(`SELECT ${COLUMNS} FROM inbox WHERE status = ? ORDER BY seq`, status)
+      .map((row) => this.#toEntry(row))
   }
 
   pending(lane: string, afterSeq: number, limit: number): Entry[] {
     this.#fileAll()
     const sql = `SELECT ${COLUMNS} FROM inbox WHERE status = 'pending' AND lane = ? AND seq > ? ORDER BY seq LIMIT ?`
-    return this.database.all<Row>(sql, lane, afterSeq, limit).map(toEntry)
+    return this.database.all<Row>(sql, lane, afterSeq, limit).map((row) => this.#toEntry(row))
   }
 
   pendingLanes(): string[] {
@@ -117,6 +114,10 @@ export class Inbox {
   prune(floors: Record<string, number>, otherwise: number): void {
     this.#fileAll()
     this.arrivals.prune(floors, otherwise)
+  }
+
+  #toEntry({ seq, id, lane, at, event, tries, crashes }: Row): Entry {
+    return { seq, id, lane, at, tries, crashes, event: this.database.parse(event, `the event ${id}`) }
   }
 
   #accept(events: NewEntry[]): Entry[] {

@@ -76,4 +76,24 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX outbox_kept ON outbox (status, event) WHERE status IN ('held', 'resend');
   `,
+  `
+  -- id, name and key are JSON strings. saved_at tells the jobs that were timed by a clock that has since been set back.
+  CREATE TABLE jobs (
+    seq      INTEGER PRIMARY KEY,
+    id       TEXT NOT NULL UNIQUE,
+    name     TEXT NOT NULL,
+    key      TEXT,
+    due      INTEGER NOT NULL,
+    saved_at INTEGER NOT NULL,
+    job      TEXT NOT NULL
+  );
+  CREATE INDEX jobs_due ON jobs (name, due);
+  CREATE INDEX jobs_saved ON jobs (saved_at);
+  CREATE UNIQUE INDEX jobs_key ON jobs (name, key) WHERE key IS NOT NULL;
+
+  -- No job was timed later than it is due.
+  INSERT INTO jobs (id, name, due, saved_at, job)
+    SELECT value -> 'id', value -> 'name', value ->> 'due', value ->> 'due', value FROM entries WHERE scope = 'jobs';
+  DELETE FROM entries WHERE scope = 'jobs';
+  `,
 ]

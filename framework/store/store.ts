@@ -20,7 +20,7 @@ export class StoredValues implements Store {
   get<T>(key: string): T | undefined {
     const sql = 'SELECT value FROM entries WHERE scope = ? AND key = ?'
     const row = this.database.get<{ value: string }>(sql, this.scope, encodeKey(key))
-    return row && JSON.parse(row.value)
+    return row && this.database.parse<T>(row.value, `the entry ${JSON.stringify(key)} of ${this.scope}`)
   }
 
   set(key: string, value: unknown): void {
@@ -36,7 +36,10 @@ export class StoredValues implements Store {
     // One row for the lot: the driver's cost is per row.
     const sql = `SELECT '[' || coalesce(group_concat('["' || key || '",' || value || ']'), '') || ']' AS json
       FROM (SELECT key, value FROM entries WHERE scope = ? ORDER BY key)`
-    return JSON.parse(this.database.get<{ json: string }>(sql, this.scope)?.json ?? '[]')
+    return this.database.parse(
+      this.database.get<{ json: string }>(sql, this.scope)?.json ?? '[]',
+      `an entry of ${this.scope}`,
+    )
   }
 
   clear(): void {

@@ -89,6 +89,12 @@ export const EVENT_BENCHMARKS: Benchmark[] = [
       ]),
     ),
   },
+  {
+    name: 'jobs',
+    cases: Object.fromEntries(
+      [1_000, 100_000].map((total) => [`${total.toLocaleString('en')} pending`, onFeed('jobs', { rooms: 1, total })]),
+    ),
+  },
   { name: 'ledger', rounds: 3, cases: { '10,000 lines': ledgerOf(10_000), '100,000 lines': ledgerOf(100_000) } },
   {
     name: 'backlog',

@@ -27,7 +27,7 @@ import { Front, INCIDENTS, type Incident } from './front.ts'
 import type { Agent, Entry, Human, Room, User } from './model.ts'
 import { holdersOf } from './presence.ts'
 import { roleNamed } from './roles.ts'
-import { createRoom, deleteRoom, invite, join, RoomSpec } from './rooms.ts'
+import { createRoom, deleteRoom, invite, join, RoomSpec, removeAgent } from './rooms.ts'
 import { deleteMessage, editMessage, press, say } from './speech.ts'
 import { admitPerson, announceLeave } from './timeline.ts'
 import { SwitchWorld } from './world.ts'
@@ -150,6 +150,11 @@ export class StandIn {
   invite(room: string, agent: string): void {
     invite(this.#world, this.#room(room), this.#agent(agent))
     join(this.#world, this.#room(room), this.#agent(agent))
+  }
+
+  /** Takes an agent out of a room, as an admin would. */
+  remove(room: string, agent: string): void {
+    removeAgent(this.#world, this.#room(room), this.#agent(agent), 'admin')
   }
 
   /**

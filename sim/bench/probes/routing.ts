@@ -32,7 +32,7 @@ async function ours(kind: 'commands' | 'lines', names: string[], handler: () => 
       : formatLine(protocol[last] as LineType, { id: 'evt', at: 0, host: 'ada', data: { n: 1 } })
   return async (seq) => {
     const sender = { id: '@ada', name: 'ada', isAgent: kind === 'lines' }
-    const message = { id: `$${seq}`, text, sender, timestamp: needs.startedAt, attachments: [] }
+    const message = { id: `$${seq}`, text, sender, timestamp: needs.serverClock.startedAt, attachments: [] }
     const event = { kind: 'message', room: 'room', message, addressed: kind === 'commands' } as const
     const entry: Entry = { seq, id: message.id, lane: 'room', at: message.timestamp, tries: 0, crashes: 0, event }
     const decision = chain.decide(entry)

@@ -1,8 +1,8 @@
 import { sleep } from 'switch-agents'
 import { createWorld } from 'switch-agents/testing'
 import { expect, test } from 'vitest'
-import { botWith } from '../test-support/bot.ts'
-import { nextDue } from './scheduler.ts'
+import { botWith } from '../../test-support/bot.ts'
+import { nextDue } from './when.ts'
 
 const quiet = { dialect: '0.32', reconcileEvery: '1h' }
 const iso = (time) => new Date(time).toISOString().slice(0, 16)
