@@ -25,6 +25,7 @@ describe.each(['10m', '30d', '-10m', '-30d'])('with the clock out by %s', (by) =
     '%s answers what is new, and counts and shows what is too old',
     async (dialect) => {
       const { world, bot, ada } = await botWith(echo, { dialect, catchUp: '5m' })
+      await ada.say('hello')
       await bot.stop()
       await ada.say('@bot too old')
       await world.advance('6m')
