@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { z } from 'zod'
 import { defineProtocol, formatLine } from '../../switch/messages/lines.ts'
 import { friends } from '../test-support/friends.ts'
 import { formatCheckpoint } from './records.ts'
@@ -233,4 +234,29 @@ test('a line costs no listing of the checkpoints, whose number grows with the le
   expect(listings()).toBe(0)
   await clock.advance('2h')
   expect(listings()).toBeGreaterThan(0)
+})
+
+test("a cut-off holder's line is folded first, and loses to the next holder's by its fence", async () => {
+  const Jobs = defineProtocol('JOBS/1', { TAKEN: z.object({ fence: z.number() }) })
+  const { clock, start } = friends('0.19', (agent) => ({
+    lease: agent.lease('ledger', 'soul'),
+    ledger: agent.ledger('ledger', Jobs, {
+      initial: () => ({ authors: [] as string[], fence: 0, winner: '' }),
+      apply(state, { author, data: { fence } }) {
+        state.authors.push(author)
+        if (fence >= state.fence) Object.assign(state, { fence, winner: author })
+      },
+    }),
+  }))
+  const [ann, bob] = [await start('ann'), await start('bob')]
+  const stale = await clock.run(ann.it.lease.acquire())
+  ann.network.cut()
+  await ann.it.ledger.append(Jobs.TAKEN, { fence: stale.fence }, { signal: stale.signal })
+  const mayAct = ann.it.ledger.sent().then(() => !stale.signal.aborted)
+  const { fence } = await clock.run(bob.it.lease.acquire())
+  await bob.it.ledger.append(Jobs.TAKEN, { fence })
+  ann.network.restore()
+  expect(await clock.run(mayAct)).toBe(false)
+  await clock.advance('1m')
+  for (const { it } of [ann, bob]) expect(it.ledger.state).toEqual({ authors: ['ann', 'bob'], fence, winner: 'bob' })
 })
