@@ -47,7 +47,7 @@ export async function doChores(
       friend: nudge.target_host,
       days: nudge.days_since_hosted,
       neverHosted: !story.visits.some((visit) => visit.host === nudge.target_host),
-      suggestions: suggestionsFor(story.errands.length),
+      suggestions: suggestionsFor(story.favorsLeft),
     })
   } else if (overlap) {
     const { other, start, end } = overlap

@@ -4,6 +4,7 @@ import { kindOf, objectionTo } from './filter.ts'
 import type { Lodging, Stay } from './lodging.ts'
 import type { Records } from './records.ts'
 import { favorAt } from './story/favors.ts'
+import type { Story } from './story/story.ts'
 import { iso } from './time.ts'
 import type { Cue } from './voice/cues.ts'
 
@@ -111,7 +112,8 @@ export class Errands {
 
   /** Works offline too, and any number of times. */
   async markShown(id: string): Promise<void> {
-    const note = this.records.story.notes.find((note) => note.id === id)
+    const find = ({ notes }: Story): Note | undefined => notes.find((note) => note.id === id)
+    const note = find(this.records.story) ?? find(await this.records.wholeStory())
     if (!note) throw new Refused(404, 'no_note', 'There is no note with that id.', 'Take the id from /v1/notes.')
     if (note.shown) return
     if (note.to !== this.records.host) {

@@ -159,7 +159,7 @@ export class Keeper {
       weather,
       windowFiles: countWindow(config.windowDir),
       favor: this.errands.pendingFavor() ?? null,
-      suggestions: suggestionsFor(records.story.errands.length),
+      suggestions: suggestionsFor(records.story.favorsLeft),
     })
   }
 

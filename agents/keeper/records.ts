@@ -1,23 +1,30 @@
+import { setImmediate as breathe } from 'node:timers/promises'
 import { type Agent, type Ledger, newId, type z } from 'switch-agents'
 import type { Favor } from './api-types.ts'
 import { defaultHost, type KeeperConfig } from './config.ts'
 import type { Prefix } from './ids.ts'
 import { Hermit, type Line, type LineOf } from './lines.ts'
 import type { Candidate } from './machine.ts'
-import { emptyBook, type FiledLines, file } from './story/book.ts'
 import { liveFavors } from './story/favors.ts'
 import { type Story, storyOf } from './story/story.ts'
-import { HOUR, MINUTE } from './time.ts'
+import { emptyBook, type FiledLines, file } from './story/thinning.ts'
+import { HOUR, MINUTE, SECOND } from './time.ts'
 
 /** How often presence is restated when nothing changes. A host is stale after missing two and a half. */
 export const heartbeatEvery = (present: boolean): number => (present ? 15 * MINUTE : 2 * HOUR)
+
+/** A page asks for the journey, the shell, the favors and the notes together. */
+const WHOLE_STORY_KEPT = 5 * SECOND
+const LINES_PER_BREATH = 2_000
+const UNSHOWN = new Set<Line['type']>(['HOST_HEARTBEAT', 'SHELL_PIECE_ADDED', 'WORDS_HEARD'])
 
 export type Data<Type extends Line['type']> = z.input<(typeof Hermit)[Type]['schema']>
 
 /** The group's ledger, and what it says as of now. */
 export class Records {
   readonly ledger: Ledger<typeof Hermit, FiledLines>
-  #told: { book: FiledLines; length: number; members: string; story: Story } | undefined
+  #told: { book: FiledLines; count: number; members: string; story: Story } | undefined
+  #whole: { of: Story; story: Promise<Story> } | undefined
   #skew = 0
   #beatAt = -Infinity
 
@@ -30,17 +37,43 @@ export class Records {
       apply: file,
       host: config.host ?? defaultHost(agent.name),
       transient: [Hermit.HOST_HEARTBEAT, Hermit.SHELL_PIECE_ADDED],
+      snapshot: true,
     })
   }
 
-  /** The same object until something in it changes. */
+  /** The recent past, and whatever older still matters. The same object until something in it changes. */
   get story(): Story {
     const book = this.ledger.state
     const members = this.ledger.members.join()
-    if (this.#told?.book !== book || this.#told.length !== book.lines.length || this.#told.members !== members) {
-      this.#told = { book, length: book.lines.length, members, story: storyOf(book.lines, this.ledger.members) }
+    if (this.#told?.book !== book || this.#told.count !== book.count || this.#told.members !== members) {
+      this.#told = { book, count: book.count, members, story: storyOf(book.lines, this.ledger.members, book.forgotten) }
     }
     return this.#told.story
+  }
+
+  /** All that has ever happened, for showing. It is read from disk, and let go soon after. */
+  async wholeStory(): Promise<Story> {
+    const of = this.story
+    if (of.wholeSince === 0) return of
+    if (this.#whole?.of === of) return this.#whole.story
+    const whole = { of, story: this.#readWhole() }
+    this.#whole = whole
+    return whole.story.finally(() =>
+      this.agent.clock.after(WHOLE_STORY_KEPT, () => {
+        if (this.#whole === whole) this.#whole = undefined
+      }),
+    )
+  }
+
+  async #readWhole(): Promise<Story> {
+    const lines: Line[] = []
+    let count = 0
+    for (const line of this.ledger.lines()) {
+      if (!UNSHOWN.has(line.type)) lines.push(line)
+      // The lease must be defended meanwhile.
+      if (++count % LINES_PER_BREATH === 0) await breathe()
+    }
+    return { ...storyOf(lines, this.ledger.members), updatedAt: this.story.updatedAt }
   }
 
   get host(): string {

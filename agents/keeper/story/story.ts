@@ -9,7 +9,16 @@ import { notesOf } from './notes.ts'
 import { shellOf } from './shell.ts'
 import { ownVisitIn, type Visit, visitsOf } from './visits.ts'
 
-/** All that has happened to Hermit. It depends only on the lines and the roster, so every keeper tells the same one. */
+/** What the lines that a story is told from leave out. */
+export interface Forgotten {
+  /** Lines earlier than this may be missing. */
+  readonly before: number
+  readonly favors: number
+}
+
+export const NOTHING: Forgotten = { before: 0, favors: 0 }
+
+/** What has happened to Hermit. It depends only on the lines and the roster, so every keeper tells the same one. */
 export interface Story {
   /** By host id, sorted. */
   friends: Friend[]
@@ -18,6 +27,8 @@ export interface Story {
   /** Each host's latest visit, by agent name. */
   lastVisits: Map<string, Visit>
   errands: Errand[]
+  /** How many there have ever been. */
+  favorsLeft: number
   notes: Note[]
   shell: Piece[]
   /** Each person's last word on it, by sender id. Hermit is silent while any of them has said "mute". */
@@ -27,6 +38,8 @@ export interface Story {
   overlaps: LineOf<'OVERLAP_SUGGESTED'>[]
   /** When the newest line was written. */
   updatedAt: number
+  /** Of earlier times it has only what still matters. */
+  wholeSince: number
 }
 
 function mutesOf(lines: readonly Line[]): Story['mutes'] {
@@ -40,7 +53,7 @@ function mutesOf(lines: readonly Line[]): Story['mutes'] {
   return mutes
 }
 
-export function storyOf(lines: readonly Line[], members: readonly string[]): Story {
+export function storyOf(lines: readonly Line[], members: readonly string[], forgotten = NOTHING): Story {
   const friends = friendsOf(lines, members)
   const hostOf = (agent: string): string => friends.get(agent)?.host ?? defaultHost(agent)
   const visits = visitsOf(lines, hostOf)
@@ -52,6 +65,7 @@ export function storyOf(lines: readonly Line[], members: readonly string[]): Sto
     visits,
     lastVisits: new Map(visits.map((visit) => [visit.agent, visit])),
     errands,
+    favorsLeft: errands.length + forgotten.favors,
     notes: notesOf(lines, visits, hostOf),
     shell: shellOf(visits, errands),
     mutes,
@@ -59,5 +73,6 @@ export function storyOf(lines: readonly Line[], members: readonly string[]): Sto
     nudges: ofType(lines, 'NUDGE_SENT'),
     overlaps: ofType(lines, 'OVERLAP_SUGGESTED'),
     updatedAt: lines.at(-1)?.at ?? 0,
+    wholeSince: forgotten.before,
   }
 }

@@ -1,5 +1,6 @@
 import type { Departure, Provider, Weather } from '../api-types.ts'
-import type { Line } from '../lines.ts'
+import type { Line, LineOf } from '../lines.ts'
+import { DAY } from '../time.ts'
 import { firstBy, ofType } from './book.ts'
 
 export interface Visit {
@@ -33,6 +34,8 @@ export function ownVisitIn(visits: readonly Visit[]): OwnVisit {
 }
 
 const keyOf = (line: AboutAVisit): string => `${line.author} ${line.data.stop_id}`
+/** The lease refuses a fence that is a year ahead of the clock, so later holders do not rise above one. */
+const fenceOf = ({ at, data }: LineOf<'ARRIVAL_ANNOUNCED'>): number => (data.fence > at + 365 * DAY ? at : data.fence)
 const clamp = (time: number, from: number, to: number): number => Math.max(from, Math.min(time, to))
 
 /** Visits in the order of the lease's fence, which no clock can upset. One with no goodbye ended abruptly. */
@@ -41,7 +44,7 @@ export function visitsOf(lines: readonly Line[], hostOf: (agent: string) => stri
   const goodbyes = firstBy(ofType(lines, 'SOUL_RELEASED'), keyOf)
   const skies = firstBy(ofType(lines, 'WEATHER_SEEN'), keyOf)
   const arrivals = [...firstBy(ofType(lines, 'ARRIVAL_ANNOUNCED'), (line) => line.data.stop_id).values()]
-  arrivals.sort((a, b) => a.data.fence - b.data.fence)
+  arrivals.sort((a, b) => fenceOf(a) - fenceOf(b))
 
   let clock = 0
   return arrivals.map((arrival, index) => {

@@ -1,10 +1,9 @@
 import type { Line } from '../lines.ts'
 import { ofType } from '../story/book.ts'
 import type { Story } from '../story/story.ts'
+import { REMEMBERED } from '../story/thinning.ts'
 import { ownVisitIn } from '../story/visits.ts'
 import { iso } from '../time.ts'
-
-const KEPT = { stops: 5, favors: 3, heard: 8 }
 
 /** What every brain is told of the past, oldest first. Friends are named by host id. */
 export interface Memory {
@@ -20,14 +19,14 @@ export function memoryOf({ visits, errands }: Story, lines: readonly Line[]): Me
     return visit ? { host: visit.host, from: line.data.from, text: line.data.text } : []
   })
   return {
-    stops: visits.slice(-KEPT.stops).map(({ host, city, brain, arrivedAt, departure }) => ({
+    stops: visits.slice(-REMEMBERED.stops).map(({ host, city, brain, arrivedAt, departure }) => ({
       host,
       place: city,
       brain,
       arrived: iso(arrivedAt),
       left: departure,
     })),
-    favors: errands.slice(-KEPT.favors).map(({ leftOn, text }) => ({ from: leftOn.host, text })),
-    heard: heard.slice(-KEPT.heard),
+    favors: errands.slice(-REMEMBERED.favors).map(({ leftOn, text }) => ({ from: leftOn.host, text })),
+    heard: heard.slice(-REMEMBERED.heard),
   }
 }
