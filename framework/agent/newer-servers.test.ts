@@ -64,6 +64,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       .messages('general')
       .filter(({ senderName, byServer }) => senderName === 'bot' && !byServer)
     expect(posts.map(({ pingsRoom }) => pingsRoom)).toEqual([false, true])
+    expect(posts[1].body).toBe(/^0\.3/.test(dialect) ? '@everyone fire' : '@channel fire')
   })
 
   test('a direct chat is known, also in a message from history', async () => {
@@ -145,6 +146,22 @@ describe('on the newest server', () => {
     expect(bot.posts).toEqual(['hello'])
   })
 
+  test.each([
+    ['in the room', echo],
+    ['in a thread', inThread],
+  ])('a post %s that guardrails block is tried once, and the advice names them', async (_, setup) => {
+    const { world, bot, ada } = await botWith(setup, { dialect })
+    const count = requestsTo(world)
+    const allow = world.switch.block(/secret/)
+    await ada.say('@bot a secret')
+    await world.advance('1m')
+    expect(bot.held()).toMatchObject([{ status: 'dead', note: expect.stringContaining('Reword it') }])
+    expect([bot.posts, count('/message') + count('/post_message')]).toEqual([[], 1])
+    allow()
+    await bot.replay()
+    expect(bot.posts).toEqual(['a secret'])
+  })
+
   test('a deleted room does not keep the others from being placed', async () => {
     const { world, ada } = await botWith(inThread, { dialect, rooms: ['doomed', 'general'] })
     await ada.say('@bot one', { room: 'doomed' })
@@ -197,6 +214,9 @@ test.each([
   ['secret', '[redacted]', true],
   ['a [redacted] b', 'a [redacted] b', true],
   ['@channel fire', '@everyone @\u200bchannel fire', true],
+  ['@channel fire', '@everyone fire', true],
+  ['@ada @here a secret', '@everyone @ada a [redacted]', true],
+  ['@channels fire', '@everyone fire', false],
   ['a secret b', 'a [redacted] c', false],
   ['a b', 'a [redacted] b', false],
   ['done', 'done twice', false],

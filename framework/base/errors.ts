@@ -17,6 +17,7 @@ export type SwitchErrorCode =
   | 'too_large'
   | 'taken_over'
   | 'over_budget'
+  | 'blocked'
   | 'no_thread'
 
 /** What is wrong with a config, a plugin or a call. */

@@ -37,6 +37,7 @@ const VERDICTS: Record<SwitchErrorCode | 'busy' | 'proxy' | 'proxy_too_large', V
   send_failed: WHILE_JOINING,
   not_found: WHILE_JOINING,
   forbidden: WHILE_JOINING,
+  blocked: REFUSED,
   conflict: REFUSED,
   no_thread: REFUSED,
   over_budget: REFUSED,

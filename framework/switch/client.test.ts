@@ -24,6 +24,7 @@ const text = (body, status) => () => new HttpResponse(body, { status })
 
 test.each([
   ['plain text', text('Invalid token the-secret-key', 401), 'unauthorized', '401: Invalid token [key]'],
+  ['an expired key', text('API key expired', 401), 'unauthorized', 'key or token is current'],
   ['a string', json({ detail: 'Not a member' }, 403), 'forbidden', 'Not a member'],
   ['an object', json({ detail: { code: 'taken_over', message: 'Moved on' } }, 409), 'taken_over', 'Moved on'],
   [

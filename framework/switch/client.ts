@@ -7,6 +7,7 @@ import type { Message } from './messages/events.ts'
 import { joinFileGroups } from './messages/file-groups.ts'
 import { type HistoryPage, type HistoryWindow, historySchema, toPage } from './messages/history.ts'
 import { SWITCH_BOT } from './messages/senders.ts'
+import { asPage } from './messages/stored-form.ts'
 import { checkFile, multipart, type OutgoingFile, type StreamedFile, streamed } from './messages/uploads.ts'
 import { type CallOptions, Operations } from './operations.ts'
 import { Http, type HttpOptions } from './wire/http.ts'
@@ -183,7 +184,7 @@ export class SwitchClient {
     const { thread, pagesRoom, ...rest } = options
     // From 0.30 Switch defuses `@channel` in every body, and this is the one way left. It refuses it in a thread.
     if (pagesRoom && !thread && !mayHaveHomeserver(await this.operations.info())) {
-      const page = { body, target_names: ['everyone'] }
+      const page = { body: asPage(body), target_names: ['everyone'] }
       return (await this.callFor(posted, 'send_targeted_message', page, { ...rest, room })).event_id
     }
     // The message route ignores `thread_id` without a word.

@@ -43,11 +43,16 @@ function drawOnAllowance({ clock }: SwitchWorld, agent: Agent): void {
   agent.allowance = { posts: left - 1, at: now }
 }
 
-/** Refuses a post that a budget, the room's state or a sender's limits rule out. No refusal has `Retry-After`. */
+/** Refuses a post that a budget, a guardrail, the room's state or a sender's limits rule out. No refusal has `Retry-After`. */
 export function admitPost(world: SwitchWorld, room: Room, agent: Agent, body: string): void {
   const overBudget = budgetRefusal(world, agent)
   if (overBudget) throw new Refusal(429, overBudget)
   if (isReadOnly(world, room)) throw forbidden(`Room '${room.name}' is archived: it is read-only. Do not retry.`)
+  const matches = (pattern: string | RegExp): boolean =>
+    typeof pattern === 'string' ? body.includes(pattern) : body.search(pattern) >= 0
+  if ([...world.blocks].some(({ pattern }) => matches(pattern))) {
+    throw new Refusal(422, 'blocked by Switch Trust (policy violation)')
+  }
   if (!world.traits.sendLimits) return
   const { length } = [...body]
   if (length > LONGEST_MESSAGE) {

@@ -212,6 +212,12 @@ export class StandIn {
     return holdIn(this.#world.redactions, { pattern, replacement })
   }
 
+  /** Turns on a guardrail that refuses each agent's post that matches. Returns a function that turns it off. */
+  block(pattern: string | RegExp): () => void {
+    requireTrait(this.#world, 'guardrails', 'guardrails')
+    return holdIn(this.#world.blocks, { pattern })
+  }
+
   /** Uses up an agent's budget, or the workspace's. Returns a function that renews it. */
   spendBudget(agent?: string): () => void {
     requireTrait(this.#world, 'guardrails', 'budgets')

@@ -47,6 +47,7 @@ export class SwitchWorld {
   readonly mcpSessions = new Set<string>()
   readonly listeners = new Set<(room: Room, entry: Entry) => void>()
   readonly redactions = new Set<Redaction>()
+  readonly blocks = new Set<{ pattern: string | RegExp }>()
   /** One with no agent covers the workspace. */
   readonly spentBudgets = new Set<{ agent: Agent | undefined }>()
   readonly faults: Faults

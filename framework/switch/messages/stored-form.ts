@@ -2,14 +2,22 @@ import { asPlainText } from './lines.ts'
 import { uploadName } from './uploads.ts'
 
 const REDACTED = /\[redacted[^\]]{0,40}\]/i
+const ROOM_WIDE = /(?<!\S)@(?:all|channel|room|here|everyone)(?: |$)/i
 
-/** Without what Switch adds: the zero-width space that defuses a ping, and the name in front of a page. */
+/** The body to page a room with. Switch puts `@everyone` in front, so the text's own mention would be a second. */
+export function asPage(text: string): string {
+  const rest = text.replace(ROOM_WIDE, '')
+  return rest.trim() ? rest : text
+}
+
+/** Without what differs once it is stored: the zero-width space that defuses a ping, and the word that pages a room. */
 const bare = (text: string): string =>
   text
     .normalize('NFC')
     .replaceAll('\u200b', '')
     .replaceAll('\r\n', '\n')
-    .replace(/^(@everyone\s+)+/, '')
+    .split(ROOM_WIDE)
+    .join('')
     .trim()
 
 /** Whether Switch may have stored `sent` as `stored`. Its guardrails replace what they redact with a placeholder. */

@@ -77,6 +77,7 @@ const BY_WORDS: [RegExp, SwitchErrorCode, string][] = [
     'send_failed',
     'The agent may not have finished joining the room, or the post is too large.',
   ],
+  [/blocked by Switch Trust/, 'blocked', "Reword it, or ask the workspace's admin about its guardrails."],
   [/thread_id not found in room/, 'no_thread', "Give the id of one of this room's messages."],
 ]
 
@@ -106,7 +107,9 @@ export function isFromSwitch(status: number, body: string): boolean {
   const json = parseJson(body)
   if (isCardRefusal(json)) return true
   if (json !== undefined) return field(json, 'detail') !== undefined || field(json, 'jsonrpc') !== undefined
-  return status === 401 ? /^(Invalid|Missing)\b/.test(body) : status === 500 && body === 'Internal Server Error'
+  return status === 401
+    ? /^(Invalid|Missing|API key expired)\b/.test(body)
+    : status === 500 && body === 'Internal Server Error'
 }
 
 const PROXY_ADVICE: Record<number, [SwitchErrorCode, string]> = {

@@ -43,7 +43,7 @@ function switchWorkspace(call: Call): Reply {
   const workspace = server.workspaces.find(({ id }) => id === call.param('workspace'))
   if (!workspace) throw forbidden('You are not a member of that workspace')
   user.lastWorkspace = workspace
-  return startSession(server, user, membership(workspace))
+  return startSession(server, user, { ...userView(user), server: gatewayVersion(server) })
 }
 
 function addUser(call: Call): Reply {

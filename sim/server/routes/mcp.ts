@@ -78,7 +78,9 @@ function parseMessage(call: Call): Message | undefined {
 async function answer(call: Call): Promise<Reply> {
   const { world } = call
   const { accept = '', 'mcp-session-id': session } = call.request.headers
-  if (session && !world.mcpSessions.has(session)) return transportError(404, 'Session not found')
+  // From 0.31 the door keeps no sessions, so an id outlasts a restart.
+  const isKnown = world.traits.storedEvents || world.mcpSessions.has(session ?? '')
+  if (session && !isKnown) return transportError(404, 'Session not found')
   if (!accept.includes('application/json') || !accept.includes('text/event-stream')) {
     return transportError(406, 'Not Acceptable: Client must accept both application/json and text/event-stream')
   }
