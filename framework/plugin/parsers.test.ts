@@ -5,7 +5,8 @@ import { newId } from '../base/ids.ts'
 import { parseLeaseLine } from '../group/lease/lines.ts'
 import { asPlainText, defineProtocol, formatLine, parseLine } from '../switch/messages/lines.ts'
 import { mentions, withoutMention } from '../switch/messages/mentions.ts'
-import { parseArguments, splitWords } from './commands/arguments.ts'
+import { parseArguments } from './commands/arguments.ts'
+import { splitWords } from './commands/words.ts'
 
 const anyText = fc.string({ unit: 'binary' })
 const fromAgent = (text) => ({
@@ -78,7 +79,9 @@ describe('arguments', () => {
     fc.assert(
       fc.property(fc.array(word), (words) => {
         const result = parseArguments(schema, words.join(' '))
-        expect('problem' in result ? result.problem.length > 0 : schema.safeParse(result.args).success).toBe(true)
+        expect(
+          'args' in result ? schema.safeParse(result.args).success : result.help || result.problem.length > 0,
+        ).toBe(true)
       }),
     )
   })

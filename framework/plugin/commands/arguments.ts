@@ -1,93 +1,196 @@
 import type { z } from 'zod'
 import { expectationIn } from '../../base/expectation.ts'
+import { choicesOf, choose, elementOf, isProse, kindOf, toBoolean, toValue } from './fields.ts'
+import { endsFlags, type Flag, isDashes, isHelp, readFlag, unknownFlag } from './flags.ts'
+import { fold, narrow, spelling, withoutStop } from './keyboards.ts'
+import { splitWords, type Word } from './words.ts'
 
-interface Word {
-  text: string
-  start: number
-  isQuoted: boolean
-}
-
-// Phones turn straight quotes into curly ones. A quote counts only at the start of a word, so "it's" stays a word.
-const WORD = /(--[\w-]+=)?(?:"((?:\\.|[^"\\])*)"|'([^']*)'|“([^”]*)”|‘([^’]*)’)(?=\s|$)|\S+/gs
-
-export function splitWords(text: string): Word[] {
-  return [...text.matchAll(WORD)].map((match) => {
-    const [whole, flag = '', double, ...others] = match
-    const quoted = double?.replace(/\\(["\\])/g, '$1') ?? others.find((group) => group !== undefined)
-    return {
-      text: quoted === undefined ? whole : flag + quoted,
-      start: match.index,
-      isQuoted: quoted !== undefined && !flag,
-    }
-  })
-}
-
-/** The schema inside any `optional`, `default` or pipe. */
-function inner(schema: z.ZodType): z.ZodType {
-  if (schema.def.type === 'pipe') return inner((schema as z.ZodPipe).in as z.ZodType)
-  const wrapped = (schema.def as { innerType?: z.ZodType }).innerType
-  return wrapped ? inner(wrapped) : schema
-}
-
-// By name, not `instanceof`: a plugin may bring its own copy of zod.
-const kindOf = (schema: z.ZodType): string => inner(schema).def.type
-
-function fromText(schema: z.ZodType, text: string): unknown {
-  if (kindOf(schema) === 'number' && text.trim() !== '' && !Number.isNaN(Number(text))) return Number(text)
-  if (kindOf(schema) === 'boolean' && /^(true|yes|on|false|no|off)$/i.test(text)) return /^(true|yes|on)$/i.test(text)
-  return text
-}
+/** A problem is a sentence for the person who typed the arguments. */
+type Refusal = { problem: string } | { help: true }
+type Field = [key: string, schema: z.ZodType]
 
 const expectation = expectationIn({ number: 'a number', int: 'a whole number', boolean: 'yes or no' })
+const flagIn = (word: Word): Flag | undefined => (word.isQuoted ? undefined : readFlag(word.text))
 
-/** Reads a command's arguments. A failure is a sentence for the person who typed them. */
-export function parseArguments(schema: z.ZodObject, text: string): { args: unknown } | { problem: string } {
-  const shape = schema.shape as Record<string, z.ZodType>
-  const values: Record<string, unknown> = {}
-  const loose: Word[] = []
+/** Reads a command's arguments. One without a schema may be followed by prose, but not by flags. */
+export function parseArguments(schema: z.ZodObject | undefined, text: string): { args: unknown } | Refusal {
   const words = splitWords(text)
-  for (let word = words.shift(); word; word = words.shift()) {
-    const [, name = '', given] = (!word.isQuoted && /^(?:--|—)([\w-]+)(?:=(.*))?$/s.exec(word.text)) || []
-    const key = name.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase())
-    const field = Object.hasOwn(shape, key) ? shape[key] : undefined
-    if (!field) {
-      loose.push(word)
-      continue
-    }
-    const value = given ?? (kindOf(field) === 'boolean' ? 'true' : words.shift()?.text)
-    if (value === undefined) return { problem: `--${name} needs a value` }
-    values[key] = fromText(field, value)
-  }
-  const open = Object.entries(shape).filter(([key, field]) => !(key in values) && kindOf(field) !== 'boolean')
-  for (const [index, [key, field]] of open.entries()) {
-    const [first] = loose
-    if (!first) break
-    if (kindOf(field) === 'array') {
-      const element = (inner(field) as z.ZodArray<z.ZodType>).element
-      values[key] = loose.splice(0).map((word) => fromText(element, word.text))
-    } else if (index === open.length - 1 && kindOf(field) === 'string' && loose.length > 1) {
-      // As typed, line breaks and quotes included, unless a flag stood in between.
-      const rest = text.slice(first.start).trimEnd()
-      values[key] = splitWords(rest).length === loose.length ? rest : loose.map((word) => word.text).join(' ')
-      loose.length = 0
-    } else values[key] = fromText(field, loose.shift()?.text ?? '')
-  }
-  if (loose.length > 0) return { problem: 'there are too many arguments' }
+  if (!schema) return refusalOfProse(words) ?? { args: {} }
+  const reader = new ArgumentReader(Object.entries(schema.shape), text, words)
+  const refusal = reader.takeFlags() ?? reader.takeTheRest()
+  if (refusal) return refusal
+  const values = Object.fromEntries(reader.values)
   const parsed = schema.safeParse(values, { error: expectation })
   if (parsed.success) return { args: parsed.data }
   const faults = parsed.error.issues.map(({ path: [key], message }) =>
     key === undefined ? message : key in values ? `${String(key)}: ${message}` : `${String(key)} is missing`,
   )
-  return { problem: faults.join('; ') }
+  return { problem: [...new Set(faults)].join('; ') }
 }
 
-/** `deploy <env: staging|prod> [--force]` */
-export function usage(name: string, schema: z.ZodObject | undefined): string {
-  const parts = Object.entries((schema?.shape ?? {}) as Record<string, z.ZodType>).map(([key, field]) => {
-    if (kindOf(field) === 'boolean') return `[--${key}]`
-    const choices = kindOf(field) === 'enum' ? `: ${(inner(field) as z.ZodEnum).options.join('|')}` : ''
-    const label = `${key}${choices}${kindOf(field) === 'array' ? '…' : ''}`
-    return field.safeParse(undefined).success ? `[${label}]` : `<${label}>`
-  })
-  return [name, ...parts].join(' ')
+function refusalOfProse(words: Word[]): Refusal | undefined {
+  const flags = words.flatMap((word) => flagIn(word) ?? [])
+  const [only, second] = words.filter(({ text }) => !isDashes(text))
+  if (flags.some(isHelp) || (only && !second && withoutStop(fold(only.text)) === 'help')) return { help: true }
+  return flags[0] && { problem: unknownFlag(flags[0], []) }
+}
+
+/** Gives each word to a field: flags by their names, and then the others in order. */
+class ArgumentReader {
+  readonly values = new Map<string, unknown>()
+  readonly #loose: Word[] = []
+  /** The loose words that come straight after a flag. */
+  readonly #afterFlag = new Set<Word | undefined>()
+  #next = 0
+
+  constructor(
+    private readonly fields: Field[],
+    private readonly text: string,
+    private readonly words: Word[],
+  ) {}
+
+  takeFlags(): Refusal | undefined {
+    let areFlagsOver = false
+    for (let word = this.#take(); word; word = this.#take()) {
+      if (areFlagsOver || word.isQuoted || this.#isChoice(word)) {
+        this.#loose.push(word)
+        continue
+      }
+      const flag = readFlag(word.text)
+      const refusal = flag ? this.#takeFlag(flag, word) : this.#refusalOfSplitFlag(word)
+      if (refusal) return refusal
+      if (flag) this.#afterFlag.add(this.words[this.#next])
+      else if (endsFlags(word.text) && !this.#isInText) areFlagsOver = true
+      else this.#loose.push(word)
+    }
+    return undefined
+  }
+
+  takeTheRest(): Refusal | undefined {
+    const loose = this.#loose
+    const open = this.#open
+    for (const [index, [key, schema]] of open.entries()) {
+      const [first] = loose
+      if (!first) break
+      const isLastText = index === open.length - 1 && kindOf(schema) === 'string'
+      if (kindOf(schema) === 'array') {
+        const items = loose.splice(0).map((word) => this.#valueOf(elementOf(schema), word))
+        this.values.set(key, items)
+      } else if (isLastText && loose.length > 1) this.values.set(key, this.#asTyped(loose.splice(0)))
+      else {
+        this.values.set(key, this.#valueOf(schema, first, isLastText && isProse(schema)))
+        loose.shift()
+      }
+    }
+    return loose.length > 0 ? { problem: 'there are too many arguments' } : undefined
+  }
+
+  #takeFlag(flag: Flag, word: Word): Refusal | undefined {
+    const named = this.#fieldNamed(flag.name)
+    const field = named ?? this.#negated(flag)
+    if (!field) {
+      const keys = this.fields.map(([key]) => key)
+      return isHelp(flag) ? { help: true } : { problem: unknownFlag(flag, keys) }
+    }
+    const [key, schema] = field
+    const following = this.words[this.#next]
+    if (flag.value !== undefined) {
+      const isQuoted = word.end - word.start > word.text.length
+      return this.#set(field, { ...word, text: flag.value, isQuoted })
+    }
+    if (kindOf(schema) !== 'boolean') {
+      if (!following || flagIn(following)) return { problem: `--${key} needs a value` }
+      this.#next++
+      return this.#set(field, following)
+    }
+    if (following && this.#mayBeSetting(following)) return { problem: `write \`--${key}=yes\` or \`--${key}=no\`` }
+    return this.#set(field, { ...word, text: String(field === named) })
+  }
+
+  #set([key, schema]: Field, word: Word): Refusal | undefined {
+    const earlier = this.values.get(key)
+    if (kindOf(schema) === 'array') {
+      const items = (earlier ?? []) as unknown[]
+      items.push(this.#valueOf(elementOf(schema), word))
+      this.values.set(key, items)
+      return undefined
+    }
+    const value = this.#valueOf(schema, word, this.fields.findLast(isPositional)?.[0] === key && isProse(schema))
+    this.values.set(key, value)
+    return earlier === undefined || earlier === value ? undefined : { problem: `--${key} is given twice` }
+  }
+
+  /** `--force no` would otherwise force, and take "no" for text. */
+  #mayBeSetting(word: Word): boolean {
+    if (word.isQuoted || toBoolean(word.text) === undefined) return false
+    if (this.fields.some(([, schema]) => choose(schema, word.text) !== undefined)) return false
+    return word === this.words.at(-1) || /^(true|false)/.test(fold(word.text)) || !this.#endsInText
+  }
+
+  /** Keyboards put a space after a dash, as in `— dry-run`. */
+  #refusalOfSplitFlag(word: Word): Refusal | undefined {
+    const following = this.words[this.#next]
+    if (!isDashes(word.text) || !following || following.isQuoted) return undefined
+    const name = withoutStop(narrow(following.text))
+    const [key, schema] = this.#fieldNamed(name) ?? []
+    if (schema && kindOf(schema) === 'boolean') return { problem: `write \`--${key}\` without a space` }
+    return fold(name) === 'help' && following === this.words.at(-1) ? { help: true } : undefined
+  }
+
+  #valueOf(schema: z.ZodType, word: Word, keepsTyping = false): unknown {
+    const { text } = word
+    if (word.isQuoted || choicesOf(schema).length > 0) return toValue(schema, [text])
+    const plain = narrow(text)
+    if (keepsTyping) return toValue(schema, [text, withoutStop(plain)])
+    const endsMessage = word.end === this.words.at(-1)?.end
+    return toValue(schema, [endsMessage ? plain.replace(/(?<=[\p{L}\p{M}\p{N}])[.。।۔]$/u, '') : plain, text])
+  }
+
+  /** With its line breaks and quotes, less any flags that stood in between. */
+  #asTyped(words: Word[]): string {
+    const pieces = words.map((word, index) => {
+      const before = words[index - 1]
+      if (before && !this.#afterFlag.has(word)) return this.text.slice(before.end, word.end)
+      return (before ? ' ' : '') + this.text.slice(word.start, word.end)
+    })
+    return pieces.join('')
+  }
+
+  #fieldNamed(name: string): Field | undefined {
+    const spelt = spelling(name)
+    return this.fields.find(([key]) => key === name) ?? this.fields.find(([key]) => spelling(key) === spelt)
+  }
+
+  /** `--no-force` */
+  #negated({ name, value }: Flag): Field | undefined {
+    const field = value === undefined && /^no\P{L}/iu.test(name) ? this.#fieldNamed(name.slice(3)) : undefined
+    return field && !isPositional(field) ? field : undefined
+  }
+
+  /** An enum may list a value that looks like a flag. */
+  #isChoice({ text }: Word): boolean {
+    return text.startsWith('-') && this.fields.some(([, schema]) => choicesOf(schema).includes(text))
+  }
+
+  #take(): Word | undefined {
+    return this.words[this.#next++]
+  }
+
+  get #open(): Field[] {
+    return this.fields.filter((field) => isPositional(field) && !this.values.has(field[0]))
+  }
+
+  get #endsInText(): boolean {
+    const last = this.#open.at(-1)
+    return last !== undefined && kindOf(last[1]) === 'string'
+  }
+
+  /** Once the last text has begun, a dash is a part of it. */
+  get #isInText(): boolean {
+    return this.#endsInText && this.#loose.length >= this.#open.length
+  }
+}
+
+function isPositional([, schema]: Field): boolean {
+  return kindOf(schema) !== 'boolean'
 }

@@ -1,10 +1,11 @@
-import { closest, distance } from 'fastest-levenshtein'
 import type { CommandOptions } from '../../api/agent.ts'
 import type { Handler, MessageContext } from '../../api/contexts.ts'
 import { ConfigError } from '../../base/errors.ts'
-import { allows } from '../../dispatch/questions.ts'
 import { isPerson } from '../../switch/messages/senders.ts'
-import { parseArguments, usage } from './arguments.ts'
+import { parseArguments } from './arguments.ts'
+import { readCall } from './call.ts'
+import { usage } from './fields.ts'
+import { nearest } from './flags.ts'
 
 /** The commands of all of an agent's plugins, and what the agent says about them. */
 export class Commands {
@@ -27,21 +28,31 @@ export class Commands {
     }
     if (this.has(name)) throw new ConfigError('bad_command', `The command ${name} is defined twice.`, 'Rename one.')
     this.#options.set(name, options)
-    return (ctx) => {
-      if (options.allow && !allows(options.allow, ctx.sender)) {
+    const { allow, args } = options
+    const run = (ctx: MessageContext, isAllowed: unknown): unknown => {
+      if (!isAllowed) {
         return ctx.reply(`You may not run \`${name}\`. That goes by sender id, and \`whoami\` tells you yours.`)
       }
-      const parsed = options.args ? parseArguments(options.args, ctx.request.replace(/^\S+/, '')) : { args: {} }
-      if ('problem' in parsed)
-        return ctx.reply(`That did not work: ${parsed.problem}. Usage: \`${usage(name, options.args)}\``)
+      const parsed = parseArguments(args, readCall(ctx.request).rest)
+      if ('help' in parsed) return ctx.reply(this.#helpWith(name))
+      if ('problem' in parsed) return ctx.reply(`That did not work: ${parsed.problem}. Usage: \`${usage(name, args)}\``)
       return handler(Object.assign(ctx, { args: parsed.args }) as never)
+    }
+    return (ctx) => {
+      const verdict: unknown = typeof allow === 'function' ? allow(ctx.sender) : !allow || allow.includes(ctx.sender.id)
+      if (!(verdict as Partial<PromiseLike<unknown>> | undefined)?.then) return run(ctx, verdict)
+      return Promise.resolve(verdict).then((isAllowed) => {
+        // The try may have been given up while the guard was thinking.
+        ctx.signal.throwIfAborted()
+        return run(ctx, isAllowed)
+      })
     }
   }
 
   readonly help = (ctx: MessageContext): unknown => {
-    const lines = [...this.#options].map(
-      ([name, { args, description }]) => `- \`${usage(name, args)}\`${description ? `: ${description}` : ''}`,
-    )
+    const topic = firstWord(readCall(ctx.request).rest)
+    if (this.has(topic)) return ctx.reply(this.#helpWith(topic))
+    const lines = [...this.#options.keys()].map((name) => `- ${this.#summary(name)}`)
     return ctx.reply([`Write @${this.agent} and then one of these:`, ...lines].join('\n'))
   }
 
@@ -49,16 +60,24 @@ export class Commands {
 
   /** For a mention that nothing else handles. */
   readonly unknown = (ctx: MessageContext): unknown => {
-    const word = firstWord(ctx.request).slice(0, 40)
-    const nearest = closest(word, [...this.#options.keys()])
-    const isNear = word !== '' && distance(word, nearest) <= Math.max(1, Math.min(2, Math.floor(nearest.length / 2)))
+    const near = nearest(firstWord(ctx.request), [...this.#options.keys()])
     // Switch's notices and other agents' chatter are not typos.
-    if (!isNear && !isPerson(ctx.sender)) return undefined
-    const hint = isNear ? `Did you mean \`${usage(nearest, this.#options.get(nearest)?.args)}\`?` : 'Try `help`.'
+    if (!near && !isPerson(ctx.sender)) return undefined
+    const hint = near ? `Did you mean \`${usage(near, this.#options.get(near)?.args)}\`?` : 'Try `help`.'
     return ctx.reply(`I don't know that command. ${hint}`)
+  }
+
+  #summary(name: string): string {
+    const { args, description } = this.#options.get(name) ?? {}
+    return `\`${usage(name, args)}\`${description ? `: ${description}` : ''}`
+  }
+
+  #helpWith(name: string): string {
+    const fields = Object.entries(this.#options.get(name)?.args?.shape ?? {})
+    const lines = fields.flatMap(([key, { description }]) => (description ? `- \`${key}\`: ${description}` : []))
+    return [`Usage: ${this.#summary(name)}`, ...lines].join('\n')
   }
 }
 
-export function firstWord(request: string): string {
-  return /^[^\s?!.]*/.exec(request)?.[0].toLowerCase() ?? ''
-}
+/** The word that may name a command, in lower case. */
+export const firstWord = (request: string): string => readCall(request).word
