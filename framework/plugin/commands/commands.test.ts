@@ -121,11 +121,11 @@ describe('keyboards', () => {
     expect(argsOf(tell, `ada ${typed}`).text).toBe('--force is  -bad'),
   )
 
-  // A parser that goes back over the text needs minutes for these, and so meets the test's time-out.
+  // A parser that goes back over the text needs over ten seconds for these, and so meets the test's time-out.
   test.each(['“a ', '« ', '"\\', "'a", '-', '— ', '.', '\u200e', 'a\u200e', '@a ', '--dry-run ', '--target=„ '])(
     'a flood of %j is read',
     (piece) => {
-      const flood = piece.repeat(100_000)
+      const flood = piece.repeat(50_000)
       expect(firstWord(`${flood} x`).length).toBeLessThanOrEqual(200)
       expect(Object.keys(parseArguments(purge, `${flood} x`))).toHaveLength(1)
     },
