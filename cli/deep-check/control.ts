@@ -43,8 +43,10 @@ async function typeInChatApp(play: Play, turn: Turn, why: string): Promise<Outco
   const { scratch, helper, caller, person } = play
   const { door } = helper.scratch
   const bridges = await turn.wait('the list of chat apps', door.bridges())
-  const bridge = bridges.find(({ isDefault }) => isDefault) ?? bridges[0]
-  if (!bridge) return skip(`${why} No chat app is connected.`)
+  if (bridges.length === 0) return skip(`${why} No chat app is connected.`)
+  const usable = bridges.filter(({ isActive, makesChannels }) => isActive && makesChannels)
+  const bridge = usable.find(({ isDefault }) => isDefault) ?? usable[0]
+  if (!bridge) return skip(`${why} Switch cannot make a channel in any of its chat apps.`)
   if (!(await turn.wait("the agent's policy", door.client.isOpenToAnyone())))
     return skip(`${why} Typing it in your chat app needs a gateway login that can open the agent to you.`)
   if (!person) return skip(`${why} Run this on a terminal, without --yes, to type it in your chat app.`)

@@ -32,7 +32,7 @@ async function applyAs(access: Access, step: Extract<Step, { room: string }>, by
     case 'update':
       return door.updateRoom(room, step.changes)
     case 'bridge':
-      return access.door(by).setBridge(room, step.bridgeId)
+      return access.door(by).setBridge(room, step.bridgeId, step.visibility)
     case 'invite':
       return door.invite(room, step.member)
     case 'listen':

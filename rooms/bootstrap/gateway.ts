@@ -17,12 +17,14 @@ import type {
   RoomListing,
 } from './state.ts'
 import {
+  ability,
   agentDetail,
   archived,
+  bridgeFields,
+  commonBridge,
   commonDetail,
   creator,
   idsByName,
-  isDefault,
   isSince,
   named,
   names,
@@ -90,9 +92,18 @@ export class Gateway implements Door {
   }
 
   async bridges(): Promise<Bridge[]> {
-    const schema = z.array(z.object({ bridge_id: z.string(), display_name: z.string(), is_default: isDefault }))
-    const bridges = await this.call('GET', '/collaborations', schema)
-    return bridges.map((bridge) => ({ id: bridge.bridge_id, name: bridge.display_name, isDefault: bridge.is_default }))
+    const schema = bridgeFields.extend({
+      bridge_id: z.string(),
+      channel_creation_supported: ability,
+      channel_creation_enabled: ability,
+      private_channels_supported: ability,
+    })
+    return (await this.call('GET', '/collaborations', z.array(schema))).map((bridge) => ({
+      ...commonBridge(bridge),
+      id: bridge.bridge_id,
+      makesChannels: bridge.channel_creation_supported && bridge.channel_creation_enabled,
+      makesPrivateChannels: bridge.private_channels_supported,
+    }))
   }
 
   rooms(): Promise<RoomListing[]> {

@@ -4,15 +4,28 @@ import type { SwitchClient } from '../../framework/switch/client.ts'
 import { SwitchError } from '../../framework/switch/wire/refusals.ts'
 import { listOrPage } from '../../framework/switch/wire/shape.ts'
 import type { Role } from '../manifest/schema.ts'
-import type { AgentState, Bridge, DocumentState, Door, NewRoom, RoomChanges, RoomDetail, RoomListing } from './state.ts'
+import type {
+  AgentState,
+  Bridge,
+  DocumentState,
+  Door,
+  NewRoom,
+  RoomChanges,
+  RoomDetail,
+  RoomListing,
+  Visibility,
+} from './state.ts'
 import {
+  ability,
   agentDetail,
   archived,
+  bridgeFields,
   CREATE_TIMEOUT,
+  channelType,
+  commonBridge,
   commonDetail,
   creator,
   idsByName,
-  isDefault,
   named,
   names,
   newRoomFields,
@@ -49,13 +62,23 @@ export class KeyDoor implements Door {
   }
 
   async bridges(): Promise<Bridge[]> {
-    const schema = z.array(z.object({ id: z.string(), display_name: z.string(), is_default: isDefault }))
-    const bridges = await this.client.callFor(schema, 'list_bridges')
-    return bridges.map(({ id, display_name, is_default }) => ({ id, name: display_name, isDefault: is_default }))
+    const schema = bridgeFields.extend({
+      id: z.string(),
+      can_create_channels: ability,
+      can_create_private_channels: ability,
+    })
+    return (await this.client.callFor(z.array(schema), 'list_bridges')).map((bridge) => ({
+      ...commonBridge(bridge),
+      id: bridge.id,
+      makesChannels: bridge.can_create_channels,
+      makesPrivateChannels: bridge.can_create_private_channels,
+    }))
   }
 
-  async setBridge(room: string, bridge: string): Promise<void> {
-    await this.client.call('update_room', { room_id: room, bridge_id: bridge }, { timeout: CREATE_TIMEOUT })
+  /** Left to itself, Switch can give a private room a public channel. */
+  async setBridge(room: string, bridge: string, visibility?: Visibility): Promise<void> {
+    const change = { room_id: room, bridge_id: bridge, channel_type: visibility && channelType(visibility) }
+    await this.client.call('update_room', change, { timeout: CREATE_TIMEOUT })
   }
 
   async rooms(): Promise<RoomListing[]> {
@@ -107,9 +130,11 @@ export class KeyDoor implements Door {
     }
     if (!room.includesOwner || !(await this.client.offers('create_room', 'include_owner'))) return create()
     // The argument is listed even where group chats are switched off.
-    return create({ include_owner: true }).catch((error) => {
-      if (hasCode(error, 'refused')) return create()
-      throw error
+    return create({ include_owner: true }).catch(async (error) => {
+      if (!hasCode(error, 'refused', 'forbidden', 'conflict')) throw error
+      // The owner may have been turned away from a room that was made all the same.
+      const made = (await this.rooms()).find((each) => each.name === name && !each.archived)
+      return made?.id ?? create()
     })
   }
 

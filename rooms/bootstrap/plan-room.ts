@@ -1,8 +1,7 @@
-import { ConfigError } from '../../framework/base/errors.ts'
 import { readRoster, withRoster } from '../../framework/group/roster.ts'
-import { suggest } from '../manifest/faults.ts'
 import type { Manifest, RoomSpec } from '../manifest/schema.ts'
 import { actorsAmong, founding, GATEWAY_LOGIN, invitationAdvice } from './actors.ts'
+import { bridgeFor, obstacleOn } from './bridges.ts'
 import { idleMembers } from './observe.ts'
 import { isLedger, rosterFor } from './roster.ts'
 import type {
@@ -71,14 +70,15 @@ class RoomPlanner {
 
   create(): void {
     const { name, spec, keys, state, manifest } = this.subject
-    const bridge = this.#bridge()
+    const wanted = bridgeFor(state, name, spec)
     const { by, agents } = founding(state, keys, this.#members)
     const listeners = this.#listeners.filter((agent) => agents.includes(agent))
     if (agents.length === 0) {
       this.#leave(`${name} cannot be made until one of its agents exists.`)
       return
     }
-    if (!bridge) this.#noteNoDefaultBridge()
+    if (!wanted) this.#noteNoDefaultBridge()
+    const bridge = wanted && this.#isUsable(wanted, by) ? wanted : undefined
     const { description = name, users, roles, visibility } = spec
     const instructions = this.#instructions('', this.#members)
     const includesOwner = !bridge && !isLedger(manifest, name) && !state.agents.get(by ?? '')?.isOwnedByNobody
@@ -152,8 +152,8 @@ class RoomPlanner {
   }
 
   #people(detail: RoomDetail, by: Actor[]): void {
-    const { name, spec, keys } = this.subject
-    const bridge = this.#bridge()
+    const { name, spec, keys, state } = this.subject
+    const bridge = bridgeFor(state, name, spec)
     // Moving a room to another bridge would leave its people behind in the old channel.
     if (bridge && detail.bridgeId && detail.bridgeId !== bridge.id && spec.bridge !== 'default') {
       this.#leave(
@@ -161,7 +161,12 @@ class RoomPlanner {
       )
     } else if (bridge && !detail.bridgeId) {
       const member = [...detail.agents, ...this.#members].find((agent) => keys.has(agent))
-      const action = { action: 'bridge', bridgeId: bridge.id } as const
+      if (!this.#isUsable(bridge, member)) return
+      const action = {
+        action: 'bridge',
+        bridgeId: bridge.id,
+        visibility: spec.visibility ?? detail.visibility,
+      } as const
       if (member)
         this.#add(
           `bridge of ${name}`,
@@ -234,22 +239,12 @@ class RoomPlanner {
     return withRoster(spec.instructions ?? published.instructions, rosterFor(manifest, name, published.groups, members))
   }
 
-  #bridge(): Bridge | undefined {
-    const { name, spec, state } = this.subject
-    const wanted = spec.bridge?.toLowerCase()
-    if (wanted === undefined || state.isBlind) return undefined
-    if (wanted === 'default') {
-      const bridge = state.bridges.find(({ isDefault }) => isDefault)
-      return bridge ?? (state.bridges.length === 1 ? state.bridges[0] : undefined)
-    }
-    const bridge = state.bridges.find((each) => each.name.toLowerCase() === wanted || each.id === wanted)
-    if (bridge) return bridge
-    const choices = ['default', ...state.bridges.map((each) => each.name)]
-    throw new ConfigError(
-      'unknown_bridge',
-      `This server has no bridge named ${spec.bridge} for ${name}.`,
-      suggest(wanted, choices),
-    )
+  /** Whether `by` can be given a channel for the room. If not, that is left to do, and the agents get their room. */
+  #isUsable(bridge: Bridge, by: Actor): boolean {
+    const { state, name, spec } = this.subject
+    const obstacle = obstacleOn(bridge, state, name, spec, by)
+    if (obstacle) this.#leave(obstacle)
+    return !obstacle
   }
 
   #noteNoDefaultBridge(): void {

@@ -60,6 +60,11 @@ export interface Bridge {
   id: string
   name: string
   isDefault: boolean
+  isActive: boolean
+  makesChannels: boolean
+  makesPrivateChannels: boolean
+  /** A private channel is refused unless the room's owner has linked an account in the chat app. */
+  needsLinkedOwner: boolean
 }
 
 export interface ServerState {
@@ -111,7 +116,7 @@ export type AgentAction =
 export type RoomAction =
   | { action: 'create'; content: NewRoom }
   | { action: 'update'; changes: RoomChanges }
-  | { action: 'bridge'; bridgeId: string }
+  | { action: 'bridge'; bridgeId: string; visibility?: Visibility }
   | { action: 'invite'; member: string }
   | { action: 'listen'; member: string }
   | { action: 'add-users'; user: string }

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { optional } from '../../framework/switch/wire/shape.ts'
 import { valueAt } from '../manifest/tree.ts'
-import type { Addressing, AgentState, NewRoom, RoomDetail, Visibility } from './state.ts'
+import type { Addressing, AgentState, Bridge, NewRoom, RoomDetail, Visibility } from './state.ts'
 
 /** Making a room waits for the homeserver and the chat app. */
 export const CREATE_TIMEOUT = 60_000
@@ -15,9 +15,15 @@ export const names = z.array(z.string())
 export const named = z.object({ id: z.string(), name: z.string() })
 export const idsByName = z.array(named).transform((agents) => new Map(agents.map(({ name, id }) => [name, id])))
 export const archived = optional(z.boolean(), 'archived rooms are taken for open ones').transform(Boolean)
-export const isDefault = optional(z.boolean(), '"bridge: default" works only where there is one bridge').transform(
-  Boolean,
-)
+const UNFORESEEN = 'Switch may refuse a room on a chat app that cannot take it'
+/** What a server does not say of a chat app is taken to be possible. */
+export const ability = optional(z.boolean(), UNFORESEEN).transform((able) => able !== false)
+export const bridgeFields = z.object({
+  display_name: z.string(),
+  is_default: optional(z.boolean(), '"bridge: default" works only where there is one bridge'),
+  status: optional(z.string(), UNFORESEEN),
+  private_channel_needs_linked_account: optional(z.boolean(), UNFORESEEN),
+})
 export const creator = optional(z.string(), "documents cannot be edited with their creator's key")
 
 /** The owner of what the server's own token registers, from 0.26. */
@@ -112,6 +118,17 @@ export function commonDetail(
   }
 }
 
+export function commonBridge(
+  bridge: z.output<typeof bridgeFields>,
+): Pick<Bridge, 'name' | 'isDefault' | 'isActive' | 'needsLinkedOwner'> {
+  return {
+    name: bridge.display_name,
+    isDefault: bridge.is_default === true,
+    isActive: (bridge.status ?? 'active') === 'active',
+    needsLinkedOwner: bridge.private_channel_needs_linked_account === true,
+  }
+}
+
 /** Whether `version` is known to be release 0.`minor` or later. It decides only what no server lists. */
 export function isSince(version: string | undefined, minor: number): boolean {
   const [major = 0, found = 0] = version?.match(/\d+/g)?.map(Number) ?? []
@@ -120,6 +137,10 @@ export function isSince(version: string | undefined, minor: number): boolean {
 
 export function visibilityFields(visibility: Visibility | undefined): object {
   return visibility ? { read_visibility: visibility.read, write_visibility: visibility.write } : {}
+}
+
+export function channelType(visibility: Visibility | undefined): string {
+  return visibility?.read === 'private' ? 'channel_private' : 'channel_public'
 }
 
 export function newRoomFields(name: string, room: NewRoom): object {
@@ -134,7 +155,7 @@ export function newRoomFields(name: string, room: NewRoom): object {
     ...(room.bridge
       ? {
           bridge_id: room.bridge.id,
-          channel_type: room.visibility?.read === 'private' ? 'channel_private' : 'channel_public',
+          channel_type: channelType(room.visibility),
           user_names: room.users,
         }
       : { internal_only: true }),

@@ -1,4 +1,5 @@
 import type { Bridge, Entry, Human, Room, User } from './model.ts'
+import { Invalid } from './wire.ts'
 import type { SwitchWorld } from './world.ts'
 
 // The stand-in's chat app is Mattermost, as seen through Switch's adapter for it.
@@ -8,12 +9,34 @@ export const CHAT_APP = 'mattermost'
 const LONGEST_POST = 16_383
 const ROOM_WIDE_MENTION = /(?<![\w@])@(all|channel|here)[._-]*(?![\w.-])/i
 
-export function newBridge(world: SwitchWorld, name: string): Bridge {
+function newBridge(world: SwitchWorld, name: string): Bridge {
   const isDefault = world.bridges.length === 0
   const label = name.toLowerCase().replace(/[^a-z0-9._=-]/g, '-')
   const sender = `@switch-bridge-${CHAT_APP}-${label.slice(0, 16)}-${world.hex().slice(-8)}:localhost`
   const client = { kind: 'platform', name: `bridge-${CHAT_APP}-${name}`, sender } as const
-  return { id: isDefault ? world.chatAppId : world.uuid(), name, isDefault, client }
+  return { id: isDefault ? world.chatAppId : world.uuid(), name, isDefault, client, running: true, channels: 'any' }
+}
+
+export function connectBridge(world: SwitchWorld, name: string, options: Partial<Bridge>): Bridge {
+  const bridge = world.bridges.find((each) => each.name === name) ?? newBridge(world, name)
+  if (!world.bridges.includes(bridge)) world.bridges.push(bridge)
+  return Object.assign(bridge, options)
+}
+
+/** Refuses a room for which no channel can be made. */
+export function checkChannel(
+  world: SwitchWorld,
+  { bridge, channelType, owner }: Pick<Room, 'bridge' | 'channelType' | 'owner'>,
+): void {
+  if (!bridge) return
+  if (!bridge.running) throw new Invalid(`Bridge not running: ${bridge.id}`)
+  if (bridge.channels === 'none')
+    throw new Invalid(`Creating channels is turned off for the '${bridge.name}' connection.`)
+  if (channelType !== 'channel_private') return
+  const isLinked = [...world.people.values()].some(({ user, inConsole }) => user === owner && !inConsole)
+  if (bridge.channels === 'public' || (bridge.channels === 'linked' && !isLinked)) {
+    throw new Invalid(`A private channel cannot be made on '${bridge.name}'.`)
+  }
 }
 
 function personWith(world: SwitchWorld, account: string, name: string, newSender: () => string): Human {

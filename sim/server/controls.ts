@@ -4,7 +4,7 @@ import { ConfigError } from '../../framework/base/errors.ts'
 import type { Card } from './cards.ts'
 import { isShown, pingsRoom } from './chat-app.ts'
 import { DIALECTS, type Dialect, RELEASES, type Trait } from './dialect.ts'
-import type { Agent, Attachment, Entry, Room, Routing } from './model.ts'
+import type { Agent, Attachment, Bridge, Entry, Room, Routing } from './model.ts'
 import type { SwitchWorld } from './world.ts'
 
 // What the stand-in's controls take and give, and how they find what a test names.
@@ -36,6 +36,12 @@ export interface RoomOptions {
   roles?: Record<string, RoleOptions> | (RoleOptions & { name: string })[]
   /** A direct chat, where every message addresses the agent. */
   direct?: boolean
+}
+
+export interface BridgeOptions {
+  running?: boolean
+  /** Which channels Switch can make there. With `linked`, a private one needs an owner who is in the chat app. */
+  channels?: Bridge['channels']
 }
 
 export interface SayOptions {

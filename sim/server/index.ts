@@ -3,8 +3,9 @@ import { milliseconds } from '../../framework/base/duration.ts'
 import { ownerOnly } from './addressing.ts'
 import { plainProfile, register, serviceAccount } from './agents.ts'
 import { cardsIn } from './cards.ts'
-import { chatAccount, consoleMember, newBridge } from './chat-app.ts'
+import { chatAccount, connectBridge, consoleMember } from './chat-app.ts'
 import {
+  type BridgeOptions,
   cardOf,
   findAgent,
   findPersonsMessage,
@@ -33,6 +34,7 @@ import { admitPerson, announceLeave } from './timeline.ts'
 import { SwitchWorld } from './world.ts'
 
 export type {
+  BridgeOptions,
   Person,
   RoleOptions,
   RoomOptions,
@@ -130,11 +132,9 @@ export class StandIn {
     return { id: createRoom(this.#world, this.#admin, spec, id).id }
   }
 
-  /** Connects a chat app. The first one is the server's default. */
-  addBridge(name: string): { id: string } {
-    const bridge = newBridge(this.#world, name)
-    this.#world.bridges.push(bridge)
-    return { id: bridge.id }
+  /** Connects a chat app, or changes the one of that name. The first one is the server's default. */
+  addBridge(name: string, options: BridgeOptions = {}): { id: string } {
+    return { id: connectBridge(this.#world, name, options).id }
   }
 
   /** Adds an empty workspace, so that a gateway login has to choose. The controls act on the first, "Default". */
@@ -247,7 +247,7 @@ export class StandIn {
     return holdersOf(this.#world, roleNamed(this.#room(room), role)).map((agent) => agent.name)
   }
 
-  /** Stops the server. It loses what it kept in memory: connections, MCP sessions and, before 0.31, unread events. */
+  /** Stops the server. It loses its connections and, before 0.31, MCP sessions and unread events. */
   down(): void {
     const world = this.#world
     world.running = false

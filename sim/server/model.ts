@@ -161,6 +161,9 @@ export interface Bridge {
   id: string
   name: string
   isDefault: boolean
+  running: boolean
+  /** Which channels Switch can make there. With `linked`, a private one needs its owner's account. */
+  channels: 'any' | 'linked' | 'public' | 'none'
   /** It joins each room that it serves. */
   client: Platform
 }

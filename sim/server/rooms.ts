@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { greeting } from './addressing.ts'
+import { checkChannel } from './chat-app.ts'
 import { messageEvent } from './events.ts'
 import { type Agent, type Bridge, type Member, Role, type Room, type User } from './model.ts'
 import { checkAlias, checkNotReserved } from './names.ts'
@@ -118,6 +119,7 @@ export function createRoom(world: SwitchWorld, owner: User, spec: RoomSpec, id?:
     postsInFlight: 0,
     busyUntil: Number.NEGATIVE_INFINITY,
   }
+  checkChannel(world, room)
   world.rooms.set(room.id, room)
   if (room.bridge) announceJoin(world, room, room.bridge.client)
   // A greeting takes longer than a join, so each comes after the next member has joined.

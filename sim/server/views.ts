@@ -220,12 +220,16 @@ export function resources(room: Room): object {
 }
 
 export function bridgeList(world: SwitchWorld): object[] {
-  return world.bridges.map(({ id, name, isDefault }) => ({
+  return world.bridges.map(({ id, name, isDefault, running, channels }) => ({
     id,
     type: CHAT_APP,
     display_name: name,
-    status: 'active',
+    status: running ? 'active' : 'inactive',
     is_default: isDefault,
-    can_create_channels: world.traits.connections ? true : undefined,
+    can_create_channels: world.traits.connections ? channels !== 'none' : undefined,
+    ...(world.traits.closedRooms && {
+      can_create_private_channels: channels === 'any' || channels === 'linked',
+      private_channel_needs_linked_account: channels === 'linked',
+    }),
   }))
 }

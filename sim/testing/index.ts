@@ -2,6 +2,7 @@ export type { HeldPost } from '../../framework/agent/records.ts'
 export type { Person, RoleOptions, RoomOptions, StandInOptions } from '../server/controls.ts'
 export { FAULT_KINDS } from '../server/faults.ts'
 export type {
+  BridgeOptions,
   Dialect,
   FaultKind,
   FaultOptions,

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { admits } from '../addressing.ts'
-import { consoleMember } from '../chat-app.ts'
+import { checkChannel, consoleMember } from '../chat-app.ts'
 import type { Traits } from '../dialect.ts'
 import { checkInvitation, checkRosterChange } from '../invitations.ts'
 import { type Agent, Role, type Room } from '../model.ts'
@@ -71,9 +71,10 @@ const updateRoom = operation(
     for (const [name, on] of Object.entries(input.join_event_listeners ?? {}))
       memberNamed(world, room, name).hearsJoins = on
     if (input.bridge_id) {
-      room.bridge = bridgeById(world, input.bridge_id)
-      announceJoin(world, room, room.bridge.client)
-      room.channelType = input.channel_type ?? room.channelType
+      const moved = { bridge: bridgeById(world, input.bridge_id), channelType: input.channel_type ?? room.channelType }
+      checkChannel(world, { ...room, ...moved })
+      Object.assign(room, moved)
+      announceJoin(world, room, moved.bridge.client)
     }
     return roomDetail(world, room, agent)
   },

@@ -124,7 +124,15 @@ export const gatewayRoutes: Route[] = [
         bridge_id: bridge.id,
         bridge_type: CHAT_APP,
         display_name: bridge.name,
-        status: 'active',
+        status: bridge.running ? 'active' : 'inactive',
+        ...(world.traits.connections && {
+          channel_creation_supported: true,
+          channel_creation_enabled: bridge.channels !== 'none',
+        }),
+        ...(world.traits.closedRooms && {
+          private_channels_supported: bridge.channels !== 'public',
+          private_channel_needs_linked_account: bridge.channels === 'linked',
+        }),
         agent_greetings_enabled: true,
         is_default: bridge.isDefault,
         room_count: [...world.rooms.values()].filter((room) => room.bridge === bridge).length,
