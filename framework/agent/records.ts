@@ -90,8 +90,8 @@ export class Records {
   heldPosts(): HeldPost[] {
     const rooms = this.#rooms()
     return this.#outbox.held().map(({ seq, room, at, post, note }) => {
-      const { body, file }: StoredPost = JSON.parse(post)
-      const { reason, fix } = JSON.parse(note as string)
+      const { body, file } = this.database.parse<StoredPost>(post, 'a post')
+      const { reason, fix } = this.database.parse<{ reason: string; fix: string }>(note as string, 'a post')
       const name = rooms.get(room)?.name ?? room
       return { id: postId(seq), room: name, at, text: body, isFile: file !== undefined, note: `${reason} ${fix}` }
     })

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { botWith, said } from '../test-support/bot.ts'
 import { ServerClock } from './server-clock.ts'
 
@@ -73,3 +73,19 @@ test('a schedule that was timed by a clock since set back goes on', async () => 
   await world.advance('200s')
   expect(runs).toBe(3)
 })
+
+test.each(['0.9', '0.19', '0.32'])(
+  'on %s, a clock that the server shares steps both ways and drops nothing',
+  async (dialect) => {
+    const { world, bot, ada } = await botWith(echo, { dialect })
+    const trueNow = world.clock.now.bind(world.clock)
+    const now = vi.spyOn(world.clock, 'now')
+    const steps = [0, 30, 30, 0, -30, 0]
+    for (const [index, days] of steps.entries()) {
+      now.mockImplementation(() => trueNow() + days * 86_400_000)
+      await ada.say(`@bot ${index}`)
+      await world.advance('70s')
+    }
+    expect(bot.posts).toEqual(['0', '1', '2', '3', '4', '5'])
+  },
+)

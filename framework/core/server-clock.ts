@@ -4,6 +4,7 @@ import type { Needs } from './needs.ts'
 const DATE_LAG = 2_000
 /** The machine's clock is the finer of the two, so it is used while it is this close. */
 const AGREES = 1_000
+const JUST_NOW = 60_000
 const WORTH_A_WARNING = 60_000
 
 /**
@@ -43,6 +44,14 @@ export class ServerClock {
     if (this.#offset === undefined) return wall
     const carried = Math.floor(this.needs.clock.monotonic() + this.#offset)
     return Math.abs(carried - wall) < AGREES ? wall : carried
+  }
+
+  /**
+   * Whether a message stamped `at` is new although it is before `limit`, because the server's clock has been set back
+   * since it gave that limit. A server on this machine shares its clock, which knows of the step first.
+   */
+  wasSetBack(limit: number, at: number): boolean {
+    return [this.now(), this.needs.clock.now()].some((now) => Math.abs(now - at) < JUST_NOW && limit > now + DATE_LAG)
   }
 
   /** Takes the `Date` of an answer that has just come, `took` milliseconds after its request. */

@@ -18,8 +18,9 @@ export class CatchUp {
     if (event.kind !== 'message' && event.kind !== 'join') return false
     const { clock, counters, serverClock } = this.needs
     const room = this.directory.get(lane)
-    if (room && isBacklog(room, id, at)) return true
-    if (at >= serverClock.earliestStart - this.reach) return false
+    if (room?.since && isBacklog(room, id, at) && !serverClock.wasSetBack(room.since.time, at)) return true
+    const oldest = serverClock.earliestStart - this.reach
+    if (at >= oldest || serverClock.wasSetBack(oldest, at)) return false
     counters.passedOver++
     // A long absence leaves thousands, which are reported together.
     if (this.#unreported++ === 0) clock.after(100, () => this.#report())

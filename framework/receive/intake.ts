@@ -33,7 +33,8 @@ export class Intake {
       const arrivals: NewEntry[] = []
       for (const event of events) {
         if (event.kind === 'message') {
-          if (event.message.timestamp < (this.directory.get(event.room)?.floor ?? 0)) continue
+          const [at, floor] = [event.message.timestamp, this.directory.get(event.room)?.floor ?? 0]
+          if (at < floor && !this.needs.serverClock.wasSetBack(floor, at)) continue
           this.addressing.observe(event)
           if (event.message.attachments.length > 1) this.#noteFiles(event.room, event.message)
         }

@@ -13,7 +13,7 @@ import { verdictOn } from './verdicts.ts'
 /** How long a post with no answer is given to land before history is searched for it. */
 export const SETTLE = 5_000
 
-export type CourierNeeds = Needs<'client' | 'clock' | 'connection' | 'log' | 'random' | 'signal'>
+export type CourierNeeds = Needs<'client' | 'clock' | 'database' | 'connection' | 'log' | 'random' | 'signal'>
 
 interface Errand {
   /** A fenced post's signal still holds. */
@@ -37,9 +37,9 @@ export class Courier {
     private readonly row: PostRow,
     private readonly errand: Errand,
   ) {
-    this.post = JSON.parse(row.post)
+    this.post = needs.database.parse(row.post, 'a post')
     this.#patience = new Patience(needs.clock)
-    this.#unanswered = row.status === 'sending' ? JSON.parse(row.mark as string) : undefined
+    this.#unanswered = row.status === 'sending' ? needs.database.parse(row.mark as string, 'a post') : undefined
   }
 
   /** Gives the message's id. */

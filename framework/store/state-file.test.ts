@@ -37,6 +37,7 @@ test.each([
   "UPDATE entries SET value = '{\"cut' WHERE scope = 'rooms'",
   "UPDATE entries SET value = '{\"cut' WHERE key = 'progress'",
   "UPDATE arrivals SET keys = '{\"cut'",
+  "INSERT INTO outbox (room, post, at) SELECT key, '{\"cut', 0 FROM entries WHERE scope = 'rooms'",
   "UPDATE jobs SET job = '{\"cut'",
   "INSERT INTO inbox (seq, id, lane, at, event) VALUES (999, 'x', 'bot/x', 0, '{\"cut')",
 ])('damaged JSON stops the agent with the cause and the fix: %s', async (damage) => {

@@ -24,7 +24,7 @@ export class LineTable {
   get(slot: string): LineRecord | undefined {
     const sql = 'SELECT record FROM ledger_lines WHERE ledger = ? AND slot = ?'
     const row = this.database.get<{ record: string }>(sql, this.#ledger, encode(slot))
-    return row && JSON.parse(row.record)
+    return row && this.database.parse(row.record, "a ledger's line")
   }
 
   set(slot: string, record: LineRecord): void {
@@ -73,7 +73,10 @@ export class LineTable {
   #select(index: string, condition: string, ...values: (string | number)[]): Filed[] {
     const sql = `SELECT '[' || coalesce(group_concat('["' || slot || '",' || record || ']'), '') || ']' AS json
       FROM ledger_lines INDEXED BY ${index} WHERE ledger = ? AND ${condition}`
-    const filed: Filed[] = JSON.parse(this.database.get<{ json: string }>(sql, this.#ledger, ...values)?.json ?? '[]')
+    const filed: Filed[] = this.database.parse(
+      this.database.get<{ json: string }>(sql, this.#ledger, ...values)?.json ?? '[]',
+      "a ledger's line",
+    )
     return filed.sort((a, b) => compareRecords(a[1], b[1]))
   }
 }
