@@ -62,11 +62,13 @@ export class Courier {
       const { outcome, tries } = verdictOn(error)
       const due = clock.monotonic() + (error.retryAfter ?? backoff(failures, random))
       if (outcome === 'wait') this.#patience.renew()
-      else this.#patience.failed()
-      if (outcome !== 'wait' && outcome !== 'refused') {
-        const id = await this.#findAfter(error)
-        if (id) return id
+      if (outcome === 'wait' || outcome === 'paused') {
+        await sleep(clock, due - clock.monotonic(), signal)
+        continue
       }
+      this.#patience.failed()
+      const id = outcome !== 'refused' && (await this.#findAfter(error))
+      if (id) return id
       const most = outcome !== 'refused' && this.errand.isHurried() ? 1 : tries
       if (this.#patience.isSpent(due, most)) throw error
       if (hasCode(error, 'not_found', 'forbidden')) await directory.refresh().catch(() => {})
@@ -144,8 +146,9 @@ export class Courier {
       } catch (error) {
         if (!(error instanceof SwitchError) || error.code === 'unauthorized') throw error
         this.trouble = error
-        if (error.transient || error.fromProxy) this.#patience.renew()
-        else if (!this.#unanswered) return undefined
+        if (error.transient || error.fromProxy) {
+          if (verdictOn(error).outcome !== 'paused') this.#patience.renew()
+        } else if (!this.#unanswered) return undefined
         else if (failures >= 3) throw cannotTell(`the room's history cannot be read. ${error.reason}`)
         await sleep(clock, error.retryAfter ?? backoff(failures, random), signal)
       }

@@ -8,8 +8,9 @@ export interface Verdict {
    * - `unknown`: it may have landed, and history is asked before anything else is done.
    * - `unsent`: it did not get as far as being considered.
    * - `wait`: Switch is pacing the agent, which is no failure of this post however long it lasts.
+   * - `paused`: an earlier `Retry-After` has not passed, so nothing was tried, and nothing is learnt.
    */
-  outcome: 'refused' | 'unknown' | 'unsent' | 'wait'
+  outcome: 'refused' | 'unknown' | 'unsent' | 'wait' | 'paused'
   /** The post is given up at this many failures. Otherwise only time ends its tries. */
   tries?: number
 }
@@ -20,7 +21,7 @@ const REFUSED: Verdict = { outcome: 'refused', tries: 1 }
 const UNKNOWN: Verdict = { outcome: 'unknown' }
 const UNSENT: Verdict = { outcome: 'unsent' }
 
-const VERDICTS: Record<SwitchErrorCode | 'busy' | 'proxy' | 'proxy_too_large', Verdict> = {
+const VERDICTS: Record<SwitchErrorCode | 'busy' | 'paused' | 'proxy' | 'proxy_too_large', Verdict> = {
   // Whatever stands in between can answer anything, before or after it has passed the request on.
   proxy: UNKNOWN,
   proxy_too_large: { outcome: 'unknown', tries: 2 },
@@ -33,6 +34,7 @@ const VERDICTS: Record<SwitchErrorCode | 'busy' | 'proxy' | 'proxy_too_large', V
   not_connected: UNSENT,
   busy: UNSENT,
   throttled: { outcome: 'wait' },
+  paused: { outcome: 'paused' },
 
   send_failed: WHILE_JOINING,
   not_found: WHILE_JOINING,
@@ -50,5 +52,6 @@ const VERDICTS: Record<SwitchErrorCode | 'busy' | 'proxy' | 'proxy_too_large', V
 
 export function verdictOn({ code, status, fromProxy }: SwitchError): Verdict {
   if (fromProxy) return VERDICTS[code === 'too_large' ? 'proxy_too_large' : 'proxy']
-  return VERDICTS[code === 'throttled' && status === 503 ? 'busy' : code]
+  if (code === 'throttled' && status !== 429) return status ? VERDICTS.busy : VERDICTS.paused
+  return VERDICTS[code]
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Http } from './wire/http.ts'
-import { parseJson, SwitchError } from './wire/refusals.ts'
+import { notSwitch, parseJson, SwitchError } from './wire/refusals.ts'
 import { optional } from './wire/shape.ts'
 
 export type Transport = 'poll' | 'sse' | 'websocket'
@@ -45,6 +45,9 @@ export async function detect(http: Http, agentId: string, signal?: AbortSignal):
   }
   const ops = await http.json('GET', `/agents/${agentId}/ops`, z.unknown(), { signal }).catch(absent('not_found'))
   const hasOps = ops !== undefined
+  // A proxy's bare success must not pass for a list, or an old server would be asked at a door that it lacks.
+  const isList = Object.values(Object(ops)).some((value) => typeof value === 'object')
+  if (hasOps && !isList) throw notSwitch('the request for the list of operations')
   return { version, protocol, transports: hasOps ? ['websocket', 'sse', 'poll'] : ['poll'], hasOps }
 }
 

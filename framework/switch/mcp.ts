@@ -55,9 +55,12 @@ export class McpSession {
     const clientInfo = { name: 'switch-agents', version: '1' }
     const params = { protocolVersion: '2025-03-26', capabilities: {}, clientInfo }
     const answer = await this.#send({ id: this.#nextId++, method: 'initialize', params }, {})
+    // A proxy's bare success would leave a session that the server never accepts.
+    if (!isRpc(lastMessage(answer))) throw notSwitch('initialize')
     const session = answer.headers['mcp-session-id']
     const headers: Record<string, string> = typeof session === 'string' ? { 'mcp-session-id': session } : {}
-    await this.#send({ method: 'notifications/initialized' }, { headers })
+    const { status, bytes } = await this.#send({ method: 'notifications/initialized' }, { headers })
+    if (status !== 202 || bytes.length > 0) throw notSwitch('notifications/initialized', status)
     if (this.room) {
       await this.#tool('connect_to_room', { room_id: this.room, include_general_instructions: false }, { headers })
     }
@@ -68,7 +71,7 @@ export class McpSession {
     const request = { id: this.#nextId++, method: 'tools/call', params: { name, arguments: args } }
     const message = lastMessage(await this.#send(request, options))
     // Only Switch's own no says that the call was not carried out.
-    if (!['jsonrpc', 'result'].some((field) => field in Object(message))) throw notSwitch(name)
+    if (!isRpc(message)) throw notSwitch(name)
     const { error, result } = this.http.answers.decode(name, reply, message)
     const text = error?.message ?? result?.content.map((part) => part.text ?? '').join('') ?? ''
     if (!result || result.isError) throw operationRefused(name, text)
@@ -86,6 +89,8 @@ export class McpSession {
     })
   }
 }
+
+const isRpc = (message: unknown): boolean => ['jsonrpc', 'result'].some((field) => field in Object(message))
 
 function lastMessage({ headers, bytes }: Answer): unknown {
   let data = bytes.toString()

@@ -95,7 +95,7 @@ export class Http {
     const what = `${method} ${path}`
     const sentAt = this.clock.monotonic()
     const wait = (this.#throttledUntil.get(what) ?? sentAt) - sentAt
-    if (wait > 0) throw refusal(what, 429, 'asked to wait', wait)
+    if (wait > 0) throw paused(what, wait)
     const hasJson = options.json !== undefined
     const response = await (this.#network ?? (await this.#loadNetwork())).request({
       method,
@@ -157,6 +157,12 @@ export class Http {
     const ms = /^[\d.]+$/.test(value) ? Number(value) * 1_000 : Date.parse(value) - now
     return ms > 0 ? Math.min(ms, LONGEST_WAIT) : undefined
   }
+}
+
+/** Nothing was sent, so it has no status. */
+function paused(what: string, retryAfter: number): SwitchError {
+  const reason = `The last answer to ${what} asked for a wait, of which ${Math.ceil(retryAfter / 1_000)} s are left.`
+  return new SwitchError('throttled', reason, 'Wait, then try again.', { retryAfter })
 }
 
 function redirected(what: string, { status, headers }: HttpResponse): SwitchError {
