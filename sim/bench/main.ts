@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util'
 import { EVENT_BENCHMARKS } from './events.ts'
 import { KEEPER_BENCHMARKS } from './hand-on.ts'
 import { type Benchmark, percentile } from './harness.ts'
+import { LARGE_FILE } from './large-file.ts'
 import { installPeers } from './peers.ts'
 import { RECALL } from './recall.ts'
 import { WEIGHT_BENCHMARKS } from './weight.ts'
@@ -17,7 +18,7 @@ interface Result {
   runs: number
 }
 
-const BENCHMARKS = [...EVENT_BENCHMARKS, ...WEIGHT_BENCHMARKS, ...KEEPER_BENCHMARKS, RECALL]
+const BENCHMARKS = [...EVENT_BENCHMARKS, ...WEIGHT_BENCHMARKS, ...KEEPER_BENCHMARKS, RECALL, LARGE_FILE]
 
 async function measure({ name, cases }: Benchmark, rounds: number): Promise<Result[]> {
   const samples = new Map<string, number[]>()
