@@ -45,12 +45,6 @@ const stalled = (dialect: Dialect, total: number) => (): Promise<Figures> =>
     return { ...added, ...restarted }
   })
 
-const ledgerOf = (lines: number) => (): Promise<Figures> =>
-  inTemporaryFolder(async (home) => {
-    await runProbe('ledger', { home, lines })
-    return runProbe('ledger', { home, lines })
-  })
-
 const routing = (kind: string, count: number) => (): Promise<Figures> => runProbe('routing', { kind, count })
 
 export const EVENT_BENCHMARKS: Benchmark[] = [
@@ -95,7 +89,6 @@ export const EVENT_BENCHMARKS: Benchmark[] = [
       [1_000, 100_000].map((total) => [`${total.toLocaleString('en')} pending`, onFeed('jobs', { rooms: 1, total })]),
     ),
   },
-  { name: 'ledger', rounds: 3, cases: { '10,000 lines': ledgerOf(10_000), '100,000 lines': ledgerOf(100_000) } },
   {
     name: 'backlog',
     rounds: 1,

@@ -4,6 +4,7 @@ import { EVENT_BENCHMARKS } from './events.ts'
 import { KEEPER_BENCHMARKS } from './hand-on.ts'
 import { type Benchmark, percentile } from './harness.ts'
 import { LARGE_FILE } from './large-file.ts'
+import { LEDGER_BENCHMARKS } from './ledgers.ts'
 import { installPeers } from './peers.ts'
 import { RECALL } from './recall.ts'
 import { WEIGHT_BENCHMARKS } from './weight.ts'
@@ -18,7 +19,14 @@ interface Result {
   runs: number
 }
 
-const BENCHMARKS = [...EVENT_BENCHMARKS, ...WEIGHT_BENCHMARKS, ...KEEPER_BENCHMARKS, RECALL, LARGE_FILE]
+const BENCHMARKS = [
+  ...EVENT_BENCHMARKS,
+  ...LEDGER_BENCHMARKS,
+  ...WEIGHT_BENCHMARKS,
+  ...KEEPER_BENCHMARKS,
+  RECALL,
+  LARGE_FILE,
+]
 
 async function measure({ name, cases }: Benchmark, rounds: number): Promise<Result[]> {
   const samples = new Map<string, number[]>()

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
+import { longLife } from '../../../sim/bench/long-life.ts'
 import { seededRandom } from '../../../sim/random.ts'
 import { nudgeDue } from '../nudge.ts'
-import { longLife } from '../test-support/long-life.ts'
-import { MEMBERS } from '../test-support/script.ts'
+import { MEMBERS, Script } from '../test-support/script.ts'
 import { DAY } from '../time.ts'
 import { memoryOf } from '../voice/memory.ts'
 import { liveFavors } from './favors.ts'
@@ -36,7 +36,7 @@ function bearings(story, lines) {
 }
 
 test.each([1, 2, 3])('a keeper decides from the lines that it keeps as it would from all (seed %i)', (seed) => {
-  const { lines } = longLife(5_000, seededRandom(seed))
+  const lines = longLife(5_000, seededRandom(seed))
   const book = emptyBook()
   for (const [index, line] of lines.entries()) {
     const isThinnedNext = index % 500 === 499
@@ -54,7 +54,7 @@ test.each([1, 2, 3])('a keeper decides from the lines that it keeps as it would 
 })
 
 test('a late line, which shifts what is forgotten, makes no news of old things', () => {
-  const { lines } = longLife(1_200, seededRandom(4))
+  const lines = longLife(1_200, seededRandom(4))
   const late = lines.filter(({ type }) => type === 'WORDS_HEARD').slice(0, 40)
   const before = told(filed(lines.filter((line) => !late.includes(line))))
   const after = told(filed(lines))
@@ -63,7 +63,7 @@ test('a late line, which shifts what is forgotten, makes no news of old things',
 })
 
 test('a visit with an absurd fence takes its place by its time', () => {
-  const script = longLife(3, Math.random)
+  const script = new Script()
   script.arrive('north', { fence: 2 ** 50 })
   script.now += DAY
   script.arrive('east', { fence: script.now })
