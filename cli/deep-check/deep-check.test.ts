@@ -178,6 +178,13 @@ it('makes no channel unless the person agrees, and does not pass a control that 
   expect(await silent.contents()).toEqual(UNTOUCHED)
 })
 
+it('offers no channel in a chat app where Switch cannot make one', async () => {
+  const bench = new Bench('0.19')
+  bench.standIn.addBridge('Quillon Chat', { channels: 'none' })
+  const check = await bench.run({ person: typist(bench) })
+  expect(remarks(check)).toEqual([expect.stringMatching(/^skip control: .*cannot make a channel/)])
+})
+
 describe('the clean-up', () => {
   it("leaves somebody else's agent and room of the same names alone", async () => {
     const bench = new Bench('0.19')

@@ -82,7 +82,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
           ),
         )
       }
-      expect(new Set(outcomes)).toEqual(new Set([200, 429, 500, 503, 'ECONNRESET']))
+      expect(new Set(outcomes)).toEqual(new Set([200, 429, 500, 502, 503, 'ECONNRESET']))
       return JSON.stringify([outcomes, seen.frames, standIn.messages('den')])
     }
     const first = await run(7)
