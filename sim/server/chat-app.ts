@@ -49,7 +49,13 @@ function personWith(world: SwitchWorld, account: string, name: string, newSender
 
 /** `account` is a user name in the chat app, or a whole sender id. */
 export function chatAccount(world: SwitchWorld, account: string, name: string): Human {
-  if (account.startsWith('@')) return personWith(world, account, name, () => account)
+  if (account.startsWith('@')) {
+    const person = personWith(world, account, name, () => account)
+    // `@ada:stand-in` is the user ada, unless that name is taken.
+    const [, user] = /^@(.+):stand-in$/.exec(account) ?? []
+    if (user && ![...world.people.values()].some((other) => other.account === user)) person.account = user
+    return person
+  }
   const username = account.toLowerCase()
   return personWith(world, username, name, () => {
     const local = `@switch-${CHAT_APP}-${world.chatAppId}-${username.replace(/[^a-z0-9_-]/g, '-').replace(/^-+|-+$/g, '')}`

@@ -232,6 +232,13 @@ export class StandIn {
       .map((entry) => messageOf(this.#world, found, entry))
   }
 
+  /** The contents of a message's attachment. */
+  file(mxc: string): Uint8Array {
+    const upload = this.#world.media.get(mxc)
+    if (!upload) throw impossible(`The stand-in has no file "${mxc}".`, "Use the `mxc` of a message's attachment.")
+    return upload.data
+  }
+
   /** The room's approval cards, oldest first. */
   cards(room: string): StandInCard[] {
     return cardsIn(this.#world, this.#room(room)).map(cardOf)

@@ -7,10 +7,12 @@ import { type Duration, milliseconds } from '../../framework/base/duration.ts'
 import { SwitchAgentsError } from '../../framework/base/errors.ts'
 import type { Database } from '../../framework/store/database.ts'
 import { StoredValues } from '../../framework/store/store.ts'
+import type { Network } from '../../framework/switch/wire/network.ts'
 import type { VirtualClock } from '../clock.ts'
-import type { StandIn } from '../server/index.ts'
+import type { StandIn, StandInMessage } from '../server/index.ts'
 import { type LogLine, recordingLogger } from './logs.ts'
 import { Machine } from './machine.ts'
+import { type TestMessage, toTestMessage } from './messages.ts'
 
 export interface HeldEvent {
   id: string
@@ -26,6 +28,8 @@ export interface TestAgent {
   readonly name: string
   /** The text of everything that it has posted, in any room, oldest first. */
   readonly posts: string[]
+  /** The same posts, with their ids, rooms, threads and files. */
+  readonly messages: TestMessage[]
   readonly logs: LogLine[]
   /** Why it stopped by itself, if it did. */
   readonly failure: unknown
@@ -69,6 +73,10 @@ export class AgentUnderTest implements TestAgent {
   readonly logs: LogLine[] = []
   failure: unknown
   process: AgentProcess | undefined
+  /** Stands between each of its processes and the network. */
+  tap = (network: Network): Network => network
+  readonly #posted: StandInMessage[] = []
+  #isReady = false
   #machine: Machine | undefined
   #skew = 0
   #serve: Parameters<NonNullable<Surroundings['serve']>>[1] | undefined
@@ -79,9 +87,20 @@ export class AgentUnderTest implements TestAgent {
     readonly database: Database,
   ) {
     this.name = options.name
-    habitat.standIn.onMessage(({ sender, senderName, body, byServer }) => {
-      if (senderName === this.name && sender.startsWith('@switch-agent-') && !byServer) this.posts.push(body)
+    habitat.standIn.onMessage((message) => {
+      if (message.senderName !== this.name || !message.sender.startsWith('@switch-agent-') || message.byServer) return
+      this.posts.push(message.body)
+      this.#posted.push(message)
     })
+  }
+
+  get messages(): TestMessage[] {
+    return this.#posted.map((message) => toTestMessage(this.habitat.standIn, message))
+  }
+
+  /** It has been started, and has not begun to stop. */
+  get isReady(): boolean {
+    return this.#isReady
   }
 
   state(room?: string, plugin?: string): Record<string, unknown> {
@@ -131,12 +150,14 @@ export class AgentUnderTest implements TestAgent {
   }
 
   crash(): void {
+    this.#isReady = false
     this.#machine?.kill()
     this.process = undefined
     this.#serve = undefined
   }
 
   async stop(): Promise<void> {
+    this.#isReady = false
     if (this.process) await this.habitat.drive(this.process.stop(), START_LIMIT)
     this.crash()
   }
@@ -145,6 +166,7 @@ export class AgentUnderTest implements TestAgent {
     await this.stop()
     const { ready } = await this.launch()
     await this.habitat.drive(ready, this.habitat.standIn.isUp ? START_LIMIT : 0)
+    this.#isReady = this.process !== undefined
   }
 
   /** Starts a process without moving time. `ready` also resolves if it crashes first. */
@@ -154,7 +176,7 @@ export class AgentUnderTest implements TestAgent {
       { ...this.options, log: recordingLogger(this.logs) },
       {
         clock: machine.clock,
-        network: machine.network,
+        network: this.tap(machine.network),
         random: this.habitat.random,
         database: this.database,
         serve: (_, fetch) => {

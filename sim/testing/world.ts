@@ -10,6 +10,8 @@ import { formatLine, type LineType } from '../../framework/switch/messages/lines
 import { VirtualClock } from '../clock.ts'
 import { seededRandom } from '../random.ts'
 import { type Dialect, type RoomOptions, type SayOptions, StandIn } from '../server/index.ts'
+import { answerApproval } from './approvals.ts'
+import { isSpeech, type Said, type TestMessage, textsOf, toSaid, toTestMessage } from './messages.ts'
 import { AgentUnderTest, type Habitat, type TestAgent } from './test-agent.ts'
 
 export interface WorldOptions {
@@ -37,12 +39,18 @@ export interface Speaker {
   /** The sender id that handlers see. Unknown for an agent until it has spoken. */
   readonly id: string
   /** Says something, lets a second pass, and gives what agents posted in that room meanwhile. */
-  say(text: string, options?: SayOptions & { room?: string }): Promise<string[]>
+  say(text: string, options?: SayOptions & { room?: string }): Promise<Said>
   join(room?: string): Promise<string[]>
 }
 
+export interface PersonSpeaker extends Speaker {
+  /** Approves the room's newest approval, or the newest with `title` in it: by its card, or with "yes" in its thread. */
+  approve(title?: string | RegExp, options?: { room?: string }): Promise<string[]>
+  deny(title?: string | RegExp, options?: { room?: string }): Promise<string[]>
+}
+
 export interface AgentSpeaker extends Speaker {
-  send(line: LineType, data: unknown, options?: { room?: string }): Promise<string[]>
+  send(line: LineType, data: unknown, options?: { room?: string }): Promise<Said>
 }
 
 /** A stand-in Switch, its people and its agents, in this process and on one virtual clock. */
@@ -54,10 +62,12 @@ export interface World {
   start(plugins: Plugin | AgentOptions['plugins'], options?: StartOptions): Promise<TestAgent>
   /** Makes a room with instructions or roles, before agents are started in it. */
   room(name: string, options?: Omit<RoomOptions, 'name' | 'agents'>): void
-  /** Two people with one name need an `id` each. An `owner` may address agents that admit only their owner. */
-  person(name: string, options?: { id?: string; owner?: boolean }): Speaker
+  /** Ada's id is `@ada:stand-in`. Two people with one name need an `id` each. An `owner` may address agents that admit only their owner. */
+  person(name: string, options?: { id?: string; owner?: boolean }): PersonSpeaker
   /** Another agent, which says what the test tells it to. */
   agent(name: string): AgentSpeaker
+  /** What people and agents have said, oldest first: everywhere, in a room, or in the thread of a message. */
+  messages(filter?: { room?: string; thread?: string }): TestMessage[]
   advance(duration: Duration): Promise<void>
   /** For plugins that do real I/O: lets time pass at its real pace until `condition` holds. */
   until<T>(condition: () => T | Promise<T>, limit?: Duration): Promise<NonNullable<T>>
@@ -76,9 +86,13 @@ export class TestWorld implements World, Habitat {
   readonly #agents: AgentUnderTest[] = []
   readonly #members = new Map<string, Set<string>>()
 
-  constructor({ dialect = '0.19', unreleased, seed = 1, now }: WorldOptions) {
-    this.clock = new VirtualClock(now === undefined ? undefined : new Date(now).getTime())
-    this.random = seededRandom(seed)
+  constructor(
+    { dialect = '0.19', unreleased, seed = 1, now }: WorldOptions,
+    Time: new (start?: number) => VirtualClock = VirtualClock,
+    random = seededRandom(seed),
+  ) {
+    this.clock = new Time(now === undefined ? undefined : new Date(now).getTime())
+    this.random = random
     this.standIn = new StandIn({ dialect, unreleased, clock: this.clock, random: this.random })
   }
 
@@ -96,7 +110,7 @@ export class TestWorld implements World, Habitat {
     for (const room of rooms) this.#admit(room, name)
     const identity = { name, id, key: apiKey, server: 'http://stand-in.test' }
     const agent = new AgentUnderTest(this, { ...settings, ...identity, plugins }, await Database.open(IN_MEMORY))
-    this.#agents.push(agent)
+    this.adopt(agent)
     await agent.restart()
     return agent
   }
@@ -106,12 +120,18 @@ export class TestWorld implements World, Habitat {
     this.#members.set(name, new Set())
   }
 
-  person(name: string, options?: { id?: string; owner?: boolean }): Speaker {
-    const person = this.standIn.person(name, options)
+  person(name: string, options: { id?: string; owner?: boolean } = {}): PersonSpeaker {
+    const person = this.standIn.person(name, { ...options, id: options.id ?? `@${name.toLowerCase()}:stand-in` })
+    const answer =
+      (button: 'approve' | 'deny'): PersonSpeaker['approve'] =>
+      (title, { room } = {}) =>
+        this.#act(room, (where) => answerApproval(this.standIn, person, where, button, title)).then(textsOf)
     return {
       id: person.id,
-      say: (text, { room, ...rest } = {}) => this.#act(room, (where) => person.say(where, text, rest)),
-      join: (room) => this.#act(room, (where) => person.join(where)),
+      say: (text, { room, ...rest } = {}) => this.#say(room, rest.thread, (where) => person.say(where, text, rest)),
+      join: (room) => this.#act(room, (where) => person.join(where)).then(textsOf),
+      approve: answer('approve'),
+      deny: answer('deny'),
     }
   }
 
@@ -120,18 +140,29 @@ export class TestWorld implements World, Habitat {
     const speaker = {
       id: '',
       say: (text: string, { room, ...rest }: SayOptions & { room?: string } = {}) =>
-        this.#act(room, (where) => {
+        this.#say(room, rest.thread, (where) => {
           this.#admit(where, name)
-          this.standIn.sayAs(name, where, text, rest)
+          const id = this.standIn.sayAs(name, where, text, rest)
           speaker.id = this.standIn.messages(where).findLast(({ senderName }) => senderName === name)?.sender ?? ''
+          return id
         }),
-      join: (room?: string) => this.#act(room, (where) => this.#admit(where, name)),
-      send: (line: LineType, data: unknown, options?: { room?: string }): Promise<string[]> => {
+      join: (room?: string) => this.#act(room, (where) => this.#admit(where, name)).then(textsOf),
+      send: (line: LineType, data: unknown, options?: { room?: string }): Promise<Said> => {
         const at = this.clock.now()
         return speaker.say(formatLine(line, { id: newId('evt', at, this.random), at, host: name, data }), options)
       },
     }
     return speaker
+  }
+
+  messages({ room, thread }: { room?: string; thread?: string } = {}): TestMessage[] {
+    const rooms = room === undefined ? [...this.#members.keys()] : [room]
+    const all = rooms.flatMap((each) => this.standIn.messages(each)).filter(isSpeech)
+    const root = all.find(({ id }) => id === thread)?.thread ?? thread
+    return all
+      .filter((message) => root === undefined || (message.thread ?? message.id) === root)
+      .sort((a, b) => a.timestamp - b.timestamp)
+      .map((message) => toTestMessage(this.standIn, message))
   }
 
   advance(duration: Duration): Promise<void> {
@@ -173,19 +204,34 @@ export class TestWorld implements World, Habitat {
     return isSettled
   }
 
+  /** Called before an agent's first start. */
+  protected adopt(agent: AgentUnderTest): void {
+    this.#agents.push(agent)
+  }
+
   #admit(room: string, agent: string): void {
     if (!this.#members.has(room)) this.room(room)
     if (!this.#members.get(room)?.has(agent)) this.standIn.invite(room, agent)
     this.#members.get(room)?.add(agent)
   }
 
-  async #act(room: string | undefined, action: (room: string) => unknown): Promise<string[]> {
+  async #say(room: string | undefined, thread: string | undefined, speak: (room: string) => string): Promise<Said> {
+    let id = ''
+    let root: string | undefined
+    const replies = await this.#act(room, (where) => {
+      id = speak(where)
+      root = thread && this.standIn.messages(where).findLast((message) => message.id === id)?.thread
+    })
+    return toSaid(id, root ?? thread ?? id, replies)
+  }
+
+  async #act(room: string | undefined, action: (room: string) => unknown): Promise<TestMessage[]> {
     const where = room ?? [...this.#members.keys()][0] ?? 'general'
     if (!this.#members.has(where)) this.room(where)
     action(where)
     const before = this.standIn.messages(where).length
-    await this.clock.advance('1s')
+    await this.advance('1s')
     const since = this.standIn.messages(where).slice(before)
-    return since.filter(({ byServer, body }) => !byServer && !body.startsWith('LEASE/1 ')).map(({ body }) => body)
+    return since.filter(isSpeech).map((message) => toTestMessage(this.standIn, message))
   }
 }
