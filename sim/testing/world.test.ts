@@ -21,18 +21,27 @@ test('what `say` gives equals its texts, and has ids and threads', async () => {
     { id: expect.any(String), room: 'general', thread: first.id, from: 'bot', text: 're two', files: [] },
   ])
   expect(bot.messages).toEqual([...first.replies, ...second.replies])
-  expect(world.messages({ thread: third.id }).map(({ text }) => text)).toEqual(['@bot one', '@bot two', 're two', 'three'])
+  expect(world.messages({ thread: third.id }).map(({ text }) => text)).toEqual([
+    '@bot one',
+    '@bot two',
+    're two',
+    'three',
+  ])
 })
 
 test.each(['0.9', '0.32'])("a posted file's contents can be read on %s", async (dialect) => {
   const report = (ctx) => ctx.reply('Here', { files: [{ name: 'a.csv', type: 'text/csv', data: 'é,1' }] })
   const { ada } = await start((agent) => agent.command('report', report), dialect)
   const { replies } = await ada.say('@bot report')
-  expect(replies.flatMap(({ files }) => files)).toEqual([{ name: 'a.csv', type: 'text/csv', data: Buffer.from('é,1'), text: 'é,1' }])
+  expect(replies.flatMap(({ files }) => files)).toEqual([
+    { name: 'a.csv', type: 'text/csv', data: Buffer.from('é,1'), text: 'é,1' },
+  ])
 })
 
 test("Ada has the manual's id, and is the stand-in's Ada", async () => {
-  const { world, ada } = await start((agent) => agent.command('go', { allow: ['@ada:stand-in'] }, (ctx) => ctx.reply('ok')))
+  const { world, ada } = await start((agent) =>
+    agent.command('go', { allow: ['@ada:stand-in'] }, (ctx) => ctx.reply('ok')),
+  )
   expect(await ada.say('@bot go')).toEqual(['ok'])
   expect([ada.id, world.switch.person('ada').id]).toEqual(['@ada:stand-in', '@ada:stand-in'])
 })

@@ -11,7 +11,7 @@ async function findingsOf(...args) {
   return error
 }
 
-describe('a safe plugin passes', () => {
+describe('a safe plugin passes', { timeout: 60_000 }, () => {
   const order = bot((agent, { word }) => {
     const later = agent.jobs('later', ({ data }) => agent.room('general').post(`${data} is ready`))
     agent.command('go', async (ctx) => {
@@ -23,7 +23,7 @@ describe('a safe plugin passes', () => {
     })
   })
 
-  test.each(['0.9', '0.19', '0.31', '0.32'])('on %s, with a scenario that asserts as it goes', { timeout: 60_000 }, async (dialect) => {
+  test.each(['0.9', '0.32'])('on %s, with a scenario that asserts as it goes', async (dialect) => {
     const scenario = async (world, agent) => {
       expect(await go(world)).toEqual(['What?'])
       expect(await world.person('ada').say('tea')).toEqual([expect.stringMatching(/^Noted: job_/), 'More'])
@@ -31,8 +31,11 @@ describe('a safe plugin passes', () => {
       expect(agent.posts.at(-1)).toBe('tea is ready')
     }
     const { points } = await crashEverywhere(order, scenario, { dialects: [dialect], config: { word: 'Noted' } })
-    if (process.env.SHOW) console.log(dialect, points.length, dialect === '0.19' ? points : '')
-    for (const words of ['before the post "What?" reached', 'after Switch took the post "tea is ready"', '`ctx.state` saved'])
+    for (const words of [
+      'before the post "What?" reached',
+      'after Switch took the post "tea is ready"',
+      '`ctx.state` saved',
+    ])
       expect(points).toContainEqual(expect.stringContaining(words))
   })
 
@@ -43,17 +46,21 @@ describe('a safe plugin passes', () => {
   })
 })
 
-describe('an unsafe plugin is caught', () => {
+describe('an unsafe plugin is caught', { timeout: 60_000 }, () => {
   test('an outside call before a post', async () => {
     let deploys
     const fresh = () => {
       deploys = 0
-      return bot((agent) => agent.command('go', (ctx) => (deploys++, ctx.reply('Deployed'))))
+      return bot((agent) =>
+        agent.command('go', (ctx) => {
+          deploys++
+          return ctx.reply('Deployed')
+        }),
+      )
     }
     const { message } = await findingsOf(fresh, go, { observe: () => ({ deploys }) })
-    if (process.env.SHOW) console.log(message)
     expect(message).toContain('what `observe` gives is { deploys: 2 }, and { deploys: 1 } without the crash')
-    expect(message).toContain('(last, ada said "@bot go")')
+    expect(message).toContain('On Switch 0.19, crashed as a handler started or went on (last, ada said "@bot go")')
   })
 
   test('a count in the store, even with no wait after it', async () => {

@@ -35,7 +35,8 @@ export function commitPoint(writes: Write[]): Point {
   const places = writes.map((write) => `${write.table} ${scopeOf(write) && `${scopeOf(write)} ${write.values[1]}`}`)
   // Which events are running tells one handler's start from another's.
   const running = writes.find(({ values }) => values[1] === 'inFlight')?.values[2] ?? ''
-  const words = said ? `just after ${said}` : 'just after it noted its progress'
+  const progress = /\d/.test(String(running)) ? 'as a handler started or went on' : 'just after it noted its progress'
+  const words = said ? `just after ${said}` : progress
   return { words, kind: `${said} ${running} ${withoutNumbers(places.join())}` }
 }
 

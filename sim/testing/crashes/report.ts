@@ -18,7 +18,7 @@ export interface CrashReport {
 
 const MOST_SHOWN = 5
 const FIX =
-  'After a crash a handler runs again from its start. Put outside calls and whatever can change in `ctx.step`, keep counts in `ctx.state`, and keep nothing that matters in a variable.'
+  'After a crash, a handler runs again from its start. Put outside calls and whatever can change in `ctx.step`, keep counts in `ctx.state`, and keep nothing that matters in a variable.'
 
 function describe(findings: CrashFinding[], crashes: number): string {
   const groups = new Map<string, CrashFinding[]>()
@@ -27,7 +27,7 @@ function describe(findings: CrashFinding[], crashes: number): string {
     groups.set(lines, [...(groups.get(lines) ?? []), finding])
   }
   const shown = [...groups].slice(0, MOST_SHOWN).map(([lines, [first, ...alike]]) => {
-    const others = alike.length > 0 ? ` (and likewise at ${alike.length} more)` : ''
+    const others = alike.length > 0 ? `, and at ${alike.length} more, up to ${alike.at(-1)?.point}` : ''
     return `On Switch ${first?.dialect}, crashed ${first?.point}${others}:${lines}`
   })
   const more = groups.size > MOST_SHOWN ? [`This error's \`findings\` has ${groups.size - MOST_SHOWN} more kinds.`] : []
