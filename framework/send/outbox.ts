@@ -71,8 +71,7 @@ export class Outbox {
     const file = post.file && { type: post.file.type, size: post.file.data.length }
     const json = JSON.stringify({ ...post, file, fenced: signal && true } satisfies StoredPost)
     const held =
-      earlier?.status === 'held' &&
-      this.needs.database.parse<Parameters<typeof refuseAgain>[0]>(earlier.note as string, 'a post')
+      earlier?.status === 'held' && this.needs.database.parse<SwitchAgentsError>(earlier.note as string, 'a post')
     // A handler's next try meets the failure of its last at once.
     if (held && (earlier.post === json || held.code === 'post_unconfirmed')) return refuseAgain(held)
     if (earlier) this.#table.dropFile(earlier.seq)
