@@ -66,7 +66,7 @@ export function outcomeOf(world: TestWorld, agent: AgentUnderTest, observed: unk
   const sql = "SELECT scope, key, value FROM entries WHERE scope GLOB 'state:*' OR scope GLOB 'store:*'"
   for (const { scope, key, value } of agent.database.all<{ scope: string; key: string; value: string }>(sql)) {
     const [kind, plugin, ...place] = scope.split(':')
-    const where = kind === 'state' ? ` in ${rooms.get(place.join(':')) ?? place.join(':')}` : ''
+    const where = kind === 'state' ? ` in ${place.join(':').replace(/^\S+/, (id) => rooms.get(id) ?? id)}` : ''
     set(`"${key}" of ${plugin}'s ${kind === 'state' ? '`ctx.state`' : '`agent.store`'}${where}`, JSON.parse(value))
   }
   for (const { job } of agent.database.all<{ job: string }>('SELECT job FROM jobs ORDER BY name, seq')) {
