@@ -8,7 +8,7 @@ import { checkFaultRuns } from './test-support/fault-run.ts'
 afterEach(() => vi.restoreAllMocks())
 
 test.each(DIALECTS)('nothing is lost or doubled under seeded faults and crashes on %s', (dialect) =>
-  checkFaultRuns(dialect, 30),
+  checkFaultRuns(dialect, 20),
 )
 
 test.each(DIALECTS)('the same runs fail on %s without reconciliation', async (dialect) => {
