@@ -7,15 +7,24 @@ import { Directory } from '../core/directory.ts'
 import type { Shared } from '../core/needs.ts'
 import { Roles } from '../core/roles.ts'
 import { WATCH_EVERY } from '../core/watchdog.ts'
+import { Answers } from '../dispatch/conversation/answers.ts'
+import { Approvals } from '../dispatch/conversation/approvals.ts'
+import { Audience } from '../dispatch/conversation/audience.ts'
+import { Cancellations } from '../dispatch/conversation/cancellations.ts'
+import { Following } from '../dispatch/conversation/following.ts'
+import { Questions } from '../dispatch/conversation/questions.ts'
 import { Dispatcher } from '../dispatch/dispatcher.ts'
+import { EventLogs } from '../dispatch/durable/event-log.ts'
+import { sleepDurably } from '../dispatch/durable/steps.ts'
 import { LoopGuard } from '../dispatch/loop-guard.ts'
-import { Questions } from '../dispatch/questions.ts'
 import { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import { Memberships } from '../group/memberships.ts'
 import { namedRooms } from '../group/named-rooms.ts'
 import { Commands } from '../plugin/commands/commands.ts'
+import { RoomAsking } from '../plugin/contexts/asking.ts'
+import { createRoom } from '../plugin/contexts/create-room.ts'
+import { Poster } from '../plugin/contexts/poster.ts'
 import type { PluginParts } from '../plugin/create-agent-api.ts'
-import { createRoom } from '../plugin/create-room.ts'
 import { HandlerChain } from '../plugin/handler-chain.ts'
 import type { Registrations } from '../plugin/registrations.ts'
 import { Router } from '../plugin/router.ts'
@@ -54,8 +63,11 @@ export class Wiring implements PluginParts {
   readonly dispatcher: Dispatcher
   readonly scheduler: Scheduler
   readonly memberships: Memberships
+  readonly cancellations: Cancellations
   readonly #addressing: Addressing
-  readonly #messageLength: number
+  readonly #questions: Questions
+  readonly #following: Following
+  readonly #createRoom: (name: string) => Room
   readonly #rooms = new Map<string, Room>()
 
   constructor(
@@ -68,7 +80,6 @@ export class Wiring implements PluginParts {
     const lastSeq = (): number => this.inbox.arrivals.lastSeq
     const ownPosts = new OwnPosts(needs)
     this.handlerTimeout = milliseconds(options.handlerTimeout ?? '30s')
-    this.#messageLength = checkMessageLength(options.messageLength)
     this.commands = new Commands(needs.name)
     this.inbox = new Inbox(needs.database)
     this.inbox.open()
@@ -87,27 +98,52 @@ export class Wiring implements PluginParts {
     this.outbox = new Outbox(needs, this.directory, ownPosts, (room) => this.reconciler.noteActivity(room))
     this.scheduler = new Scheduler(needs, this.inbox, dispatch)
     this.memberships = new Memberships({ ...needs, rooms: namedRooms(this) })
-    this.chain = new HandlerChain(
-      needs,
-      this.directory,
-      this.router,
-      new LoopGuard(needs, lastSeq, options.loopGuard ?? true),
-      { client: needs.client, questions: new Questions(needs, lastSeq), room: (id) => this.room(id) },
-      {
-        catchUp: new CatchUp(needs, this.directory, milliseconds(options.catchUp ?? '24h')),
-        handlerTimeout: this.handlerTimeout,
+    const logs = new EventLogs(needs.database)
+    const { directory, router } = this
+    this.#questions = new Questions(needs, logs, { lastSeq, caughtUp: (room) => this.dispatcher.caughtUp(room) })
+    this.#following = new Following(needs)
+    this.cancellations = new Cancellations(logs, (entry) => this.chain.isForUs(entry))
+    const poster = new Poster(needs, directory, this.outbox, checkMessageLength(options.messageLength))
+    const asking = new RoomAsking(needs, directory, poster, this.#questions, new Approvals(needs))
+    this.#createRoom = (name) => createRoom(needs, { directory, poster, asking }, name)
+    this.chain = new HandlerChain(needs, {
+      directory,
+      router,
+      layers: router.layers,
+      guard: new LoopGuard(needs, lastSeq, options.loopGuard ?? true),
+      catchUp: new CatchUp(needs, directory, milliseconds(options.catchUp ?? '24h')),
+      audience: new Audience(needs, (room) => this.roles.heldIn(room)),
+      following: this.#following,
+      questions: this.#questions,
+      answers: new Answers(needs, this.#questions),
+      cancellations: this.cancellations,
+      handlerTimeout: this.handlerTimeout,
+      hasCommands: () => this.commands.size > 0,
+      helpers: {
+        client: needs.client,
+        asking,
+        following: this.#following,
+        room: (id) => this.room(id),
+        sleep: (attempt, ms) => sleepDurably(needs, attempt, ms),
       },
-    )
-    this.dispatcher = new Dispatcher(needs, this.inbox, {
-      decide: (entry) => this.chain.decide(entry),
+    })
+    this.dispatcher = new Dispatcher(needs, this.inbox, logs, {
+      decide: (entry, log) => this.chain.decide(entry, log),
       // A room's history says where its backlog ends, and the last process's posts come before any new ones.
       opens: async (lane) =>
-        !isRoomsOwnLane(lane) || Promise.all([this.directory.whenMarked(lane), this.outbox.flushed(lane)]),
+        !isRoomsOwnLane(lane) || Promise.all([directory.whenMarked(lane), this.outbox.flushed(lane)]),
+      arrived: (entries) => this.cancellations.arrived(entries),
+      settled: (entry, isOver) => {
+        this.#questions.settled(entry.id)
+        if (isOver) this.cancellations.forget(entry)
+      },
+      wantsDeadLetters: () => router.has('deadLetter'),
+      nameOf: (room) => directory.nameOf(room),
     })
   }
 
   room(name: string): Room {
-    const room = this.#rooms.get(name) ?? createRoom(this.needs, this.directory, this.outbox, name, this.#messageLength)
+    const room = this.#rooms.get(name) ?? this.#createRoom(name)
     this.#rooms.set(name, room)
     return room
   }
@@ -141,6 +177,7 @@ export class Wiring implements PluginParts {
 
   /** Starts handling events. */
   dispatch(): void {
+    if (this.cancellations.isInUse) this.cancellations.arrived(this.inbox.held('pending'))
     this.dispatcher.start()
     this.scheduler.start()
     this.#repeat(PRUNE_EVERY, () => this.#prune())
@@ -159,6 +196,8 @@ export class Wiring implements PluginParts {
       this.inbox.prune(Object.fromEntries(this.directory.all.map(({ id, floor = 0 }) => [id, floor])), before)
       this.outbox.prune(before)
       this.#addressing.prune()
+      this.#questions.prune()
+      this.#following.prune()
     })
   }
 

@@ -9,6 +9,7 @@ import type {
   CommandContext,
   Context,
   Contexts,
+  DeadLetterContext,
   Handler,
   LineContext,
   MatchContext,
@@ -32,9 +33,28 @@ export interface Plugin<Schema extends z.ZodType = z.ZodType> {
 export interface HandlerOptions {
   /** Defaults to the agent's `handlerTimeout`. Time spent waiting for a post or an answer does not count. */
   timeout?: Duration
+  retry?: RetryOptions
 }
 
-export interface CommandOptions<Args extends z.ZodObject = z.ZodObject> extends HandlerOptions {
+export interface RetryOptions {
+  /** Tries in all: 3. */
+  attempts?: number
+  /** The wait after the first try, which doubles with each. Without it, tries follow within seconds. */
+  backoff?: Duration
+  /** The longest wait: 10m. */
+  maxBackoff?: Duration
+}
+
+export interface ConversationOptions extends HandlerOptions {
+  /** With `thread`, order is kept for each thread while the room goes on, and `ctx.state` is the thread's. */
+  concurrency?: 'room' | 'thread'
+  /** Such a mention from whoever started the work, or `!interrupt`, aborts `ctx.signal` at once. The event is then done. */
+  cancelOn?: string | RegExp
+  /** Gets the message that cancelled the work, to say so. */
+  onCancel?: Handler<MessageContext>
+}
+
+export interface CommandOptions<Args extends z.ZodObject = z.ZodObject> extends ConversationOptions {
   description?: string
   /** Given in the order of the keys, or as `--key value`. A last text argument takes the rest of the message. */
   args?: Args
@@ -82,7 +102,7 @@ export interface Jobs<Data> {
 }
 
 /** What a plugin is given. Handlers are added during `setup`; all that match an event run, in the order added. */
-export interface Agent {
+export interface Agent<Fields = unknown> {
   readonly name: string
   readonly server: string
   readonly online: boolean
@@ -101,38 +121,52 @@ export interface Agent {
   /** The folder with the agent's key and file. An agent that runs in memory has none. */
   readonly home: string | undefined
 
-  on<Kind extends keyof Contexts>(kind: Kind, handler: Handler<Contexts[Kind]>, options?: HandlerOptions): void
+  on<Kind extends keyof Contexts>(
+    kind: Kind,
+    handler: Handler<Contexts[Kind] & Fields>,
+    options?: ConversationOptions,
+  ): void
   /** A pattern is looked for in `ctx.request`. */
-  on(kind: 'message' | 'mention', pattern: RegExp, handler: Handler<MatchContext>, options?: HandlerOptions): void
+  on(
+    kind: 'message' | 'mention',
+    pattern: RegExp,
+    handler: Handler<MatchContext & Fields>,
+    options?: ConversationOptions,
+  ): void
   /** A text must be the whole of `ctx.request`, in any case. */
   on(
     kind: 'message' | 'mention',
-    filter: string | ((ctx: MessageContext) => boolean),
-    handler: Handler<MessageContext>,
-    options?: HandlerOptions,
+    filter: string | ((ctx: MessageContext) => boolean | Promise<boolean>),
+    handler: Handler<MessageContext & Fields>,
+    options?: ConversationOptions,
   ): void
   on<Schema extends z.ZodType>(
     line: LineType<string, Schema>,
-    handler: Handler<LineContext<z.output<Schema>>>,
-    options?: HandlerOptions,
+    handler: Handler<LineContext<z.output<Schema>> & Fields>,
+    options?: ConversationOptions,
   ): void
 
   /** Handles `@agent name arguments`. An agent with commands also answers `help` and `whoami`. */
-  command(name: string, handler: Handler<CommandContext<Record<never, never>>>): void
+  command(name: string, handler: Handler<CommandContext<Record<never, never>> & Fields>): void
   command<Args extends z.ZodObject = z.ZodObject<Record<never, never>>>(
     name: string,
     options: CommandOptions<Args>,
-    handler: Handler<CommandContext<z.output<Args>>>,
+    handler: Handler<CommandContext<z.output<Args>> & Fields>,
   ): void
 
-  /** Wraps this plugin's handlers for an event. Not calling `next` skips them. */
-  use(middleware: Middleware): void
+  /**
+   * Wraps this plugin's handlers for an event, or with `scope: 'agent'` every plugin's, and answers to questions. Not
+   * calling `next` skips them. Gives this agent again, typed with the fields that the middleware adds.
+   */
+  use<Added = unknown>(middleware: Middleware<Added>, options?: { scope?: 'plugin' | 'agent' }): Agent<Fields & Added>
   /** An error boundary for this plugin. If it returns, the event counts as handled; if it throws, it is retried. */
   onError(handler: (error: unknown, ctx: Context) => unknown): void
+  /** Hears of each event of this agent, in any plugin, that has been given up on. */
+  onDeadLetter(handler: Handler<DeadLetterContext>, options?: HandlerOptions): void
 
-  every(interval: Duration, handler: Handler<ScheduleContext>, options?: ScheduleOptions): void
-  cron(expression: string, handler: Handler<ScheduleContext>, options?: ScheduleOptions): void
-  jobs<Data>(name: string, handler: Handler<ScheduleContext<Data>>, options?: JobsOptions): Jobs<Data>
+  every(interval: Duration, handler: Handler<ScheduleContext & Fields>, options?: ScheduleOptions): void
+  cron(expression: string, handler: Handler<ScheduleContext & Fields>, options?: ScheduleOptions): void
+  jobs<Data>(name: string, handler: Handler<ScheduleContext<Data> & Fields>, options?: JobsOptions): Jobs<Data>
 
   /** A room by its name or id. */
   room(name: string): Room

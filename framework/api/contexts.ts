@@ -8,20 +8,36 @@ import type { Posted, PostOptions, Room } from './room.ts'
 export interface BaseContext {
   /** The same in every run of this event. */
   readonly id: string
-  /** This plugin's values for this room (or this schedule). Writes commit with the event's done mark. */
+  /**
+   * This plugin's values for this room, or schedule, or with `concurrency: 'thread'` this thread. Writes are made once:
+   * they commit when the event is done, or lets its room go on.
+   */
   readonly state: Store
   readonly log: Logger
-  /** Aborts at the handler's time-out, and when a stop reaches its deadline. */
+  /** Aborts at the handler's time-out, when the work is cancelled, and when a stop reaches its deadline. */
   readonly signal: AbortSignal
+  /** Runs `work` once, and gives later tries its stored result, which must be JSON. A repeated name counts up. */
+  step<T>(name: string, work: () => T | Promise<T>): Promise<T>
+  /** Lets the room go on meanwhile, and keeps its deadline through restarts. It is not the handler's time. */
+  sleep(duration: Duration): Promise<void>
 }
 
 export interface ReplyingContext extends BaseContext {
   readonly room: Room
   readonly sender: Sender
   /** Posts in the event's thread if it has one, and otherwise in the room. */
-  reply(text: string, options?: PostOptions): Promise<Posted>
+  reply(text: string, options?: PostOptions & InThread): Promise<Posted>
   /** Posts a question and waits for the answer, while the room's other events go on. `undefined` on time-out. */
-  ask(question: string, options?: AskOptions): Promise<Answer | undefined>
+  ask(question: string, options?: AskOptions & InThread): Promise<Answer | undefined>
+  /** Asks for a yes or a no, on Switch's own card where there is one. A time-out is not approved. */
+  approve(title: string, options?: ApproveOptions & InThread): Promise<Approval>
+  /** Asks another agent in the room, in a thread of its own, and gives its first answer. `undefined` on time-out. */
+  delegate(agent: string, text: string, options?: DelegateOptions): Promise<Answer | undefined>
+}
+
+export interface InThread {
+  /** Starts the message's thread if it is in none. */
+  inThread?: boolean
 }
 
 export interface Answer extends Message {
@@ -30,7 +46,7 @@ export interface Answer extends Message {
 }
 
 /** Sender ids, or a test of the sender. */
-export type Who = readonly string[] | ((sender: Sender) => boolean)
+export type Who = readonly string[] | ((sender: Sender) => boolean | Promise<boolean>)
 
 export interface AskOptions {
   /** Defaults to 5m. */
@@ -39,6 +55,29 @@ export interface AskOptions {
   from?: 'sender' | 'anyone' | Who
   /** Only a message that matches counts as the answer. */
   match?: RegExp
+  thread?: string
+  mention?: string | string[]
+  /** Withdraws the question, which then rejects with the signal's reason. */
+  signal?: AbortSignal
+  /** Tells it from other questions with the same text, whatever their order. */
+  key?: string
+}
+
+export interface ApproveOptions extends Omit<AskOptions, 'match'> {
+  /** Shown under the title: what exactly is being approved. */
+  detail?: string
+}
+
+/** `by` is `undefined` after a time-out. */
+export type Approval = { approved: true; by: Sender } | { approved: false; by: Sender | undefined }
+
+export type DelegateOptions = Pick<AskOptions, 'timeout' | 'signal' | 'key'>
+
+export interface FollowOptions {
+  /** Whose messages count: the sender's, or any person's, whom Switch may not allow to address the agent. */
+  from?: 'sender' | 'anyone'
+  /** It ends after this long without such a message: 7d. */
+  timeout?: Duration
 }
 
 export interface Attachment extends AttachmentInfo {
@@ -68,6 +107,11 @@ export interface MessageContext extends ReplyingContext {
   readonly recovered: boolean
   /** The command of this agent that the message calls, if any. */
   readonly command: string | undefined
+  /** The message is about to be taken as the answer to a question. Only the agent's middleware sees those. */
+  readonly answering: boolean
+  /** From now on, messages in this one's thread count as mentions. */
+  follow(options?: FollowOptions): void
+  unfollow(): void
 }
 
 export interface MatchContext extends MessageContext {
@@ -110,6 +154,25 @@ export interface ScheduleContext<Data = undefined> extends BaseContext {
   readonly data: Data
 }
 
+/** An event has been given up on, and is held for `replay`. */
+export interface DeadLetterContext extends BaseContext {
+  readonly kind: 'deadLetter'
+  /** What its last try threw, or how it died. */
+  readonly error: string
+  readonly tries: number
+  readonly room: Room | undefined
+  /** A message has `sender`, `text` and `thread`; a schedule's run or a job has `name` and `data`. */
+  readonly event: {
+    id: string
+    kind: Context['kind']
+    sender?: Sender
+    text?: string
+    thread?: string
+    name?: string
+    data?: unknown
+  }
+}
+
 export interface Contexts {
   message: MessageContext
   mention: MessageContext
@@ -122,4 +185,5 @@ export interface Contexts {
 export type Context = Contexts[keyof Contexts] | ScheduleContext<unknown>
 
 export type Handler<C> = (ctx: C) => unknown
-export type Middleware = (ctx: Context, next: () => Promise<void>) => unknown
+/** What is passed to `next` is added to the handlers' context. */
+export type Middleware<Fields = unknown> = (ctx: Context, next: (fields?: Fields) => Promise<void>) => unknown

@@ -3,6 +3,7 @@ import type { DocumentInfo, Participant, RoomDetails } from '../switch/client.ts
 import type { Message } from '../switch/messages/events.ts'
 import type { LineType } from '../switch/messages/lines.ts'
 import type { OutgoingFile } from '../switch/messages/uploads.ts'
+import type { Answer, Approval, ApproveOptions, AskOptions } from './contexts.ts'
 
 export interface PostOptions {
   /** The id of a message to reply to in a thread. */
@@ -13,6 +14,8 @@ export interface PostOptions {
   files?: OutgoingFile[]
   /** The post expires if this aborts, or the process ends, before it is sent. A lease's grant has one. */
   signal?: AbortSignal
+  /** Names the post, so that it is sent once for the event whatever its text or order. Outside a handler: once an hour. */
+  key?: string
 }
 
 export interface Posted {
@@ -30,12 +33,15 @@ export interface Room {
   send<Schema extends z.ZodType>(
     line: LineType<string, Schema>,
     data: z.input<Schema>,
-    options?: Pick<PostOptions, 'thread' | 'signal'>,
+    options?: Pick<PostOptions, 'thread' | 'signal' | 'key'>,
   ): Promise<Posted>
+  /** As `ctx.ask`, for schedules and jobs. Any person may answer unless `from` is given. Outside a handler it ends with the process. */
+  ask(question: string, options?: AskOptions): Promise<Answer | undefined>
+  approve(title: string, options?: ApproveOptions): Promise<Approval>
   /** Shows the agent as typing while `work` runs. */
   typing<T>(work: () => T | Promise<T>): Promise<T>
-  /** The newest messages, oldest first, own posts included. */
-  history(options?: { limit?: number; before?: number }): Promise<Message[]>
+  /** The newest messages, oldest first, own posts included. With `thread`, all of that thread. */
+  history(options?: { limit?: number; before?: number; thread?: string }): Promise<Message[]>
   participants(): Promise<Participant[]>
   details(): Promise<RoomDetails>
   documents(): Promise<DocumentInfo[]>

@@ -1,3 +1,5 @@
+import { inspect } from 'node:util'
+
 /** Why a call to Switch failed. */
 export type SwitchErrorCode =
   | 'unreachable'
@@ -31,6 +33,7 @@ export type ConfigErrorCode =
   | 'bad_plugin'
   | 'bad_schedule'
   | 'bad_server'
+  | 'bad_step'
   | 'bad_tag'
   | 'bad_ttl'
   | 'bad_turn'
@@ -57,6 +60,7 @@ export type ErrorCode =
   | 'brain_over_budget'
   | 'brain_session_lost'
   | 'brain_timeout'
+  | 'cancelled'
   | 'cannot_listen'
   | 'empty_post'
   | 'expired'
@@ -72,6 +76,7 @@ export type ErrorCode =
   | 'storage_full'
   | 'storage_newer'
   | 'storage_unwritable'
+  | 'try_over'
 
 /**
  * Every failure that the framework can explain. `code` is stable, and `message` is the cause followed by the fix.
@@ -97,7 +102,11 @@ export class ConfigError extends SwitchAgentsError {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error)
+  return error instanceof Error
+    ? String(error.message)
+    : typeof error === 'string'
+      ? error
+      : inspect(error, { depth: 1 })
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {

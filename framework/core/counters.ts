@@ -4,6 +4,7 @@ export const COUNTERS = {
   recovered: ['events_recovered', 'Messages that Switch dropped and history gave back'],
   handled: ['events_handled', 'Events whose handlers finished'],
   handlerFailures: ['handler_failures', 'Tries that threw or timed out'],
+  cancelled: ['events_cancelled', 'Events whose work someone stopped'],
   deadLetters: ['dead_letters', 'Events given up on'],
   parked: ['events_parked', 'Messages held back by the loop guard'],
   passedOver: ['events_passed_over', 'Messages and joins that were older than catchUp'],

@@ -1,20 +1,19 @@
-import { backoff } from '../base/clock.ts'
-import { messageOf, stopped } from '../base/errors.ts'
+import { LONGEST_BACKOFF } from '../base/clock.ts'
+import { hasCode, messageOf, SwitchAgentsError, stopped } from '../base/errors.ts'
 import type { Needs } from '../core/needs.ts'
 import { StorageError } from '../store/database.ts'
 import type { Entry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
-import { Attempt, type Handle, type WaitOptions } from './attempt.ts'
+import { Attempt, type Handle, type Life, type WaitOptions } from './attempt.ts'
+import type { EventLog } from './durable/event-log.ts'
 import type { Journal } from './journal.ts'
 import type { Lane } from './lane.ts'
+import { retryIn } from './retries.ts'
 import type { WarySlots } from './slots.ts'
+import type { ThreadLanes } from './thread-lanes.ts'
 
 /** What to do with an event. */
-export type Decision =
-  | { action: 'run'; handle: Handle }
-  | { action: 'park'; note: string }
-  /** `write` commits with the done mark. */
-  | { action: 'skip'; write?: () => void }
+export type Decision = { action: 'run'; handle: Handle } | { action: 'park'; note: string } | { action: 'skip' }
 
 export type DeliveryNeeds = Needs<'clock' | 'counters' | 'database' | 'fail' | 'log' | 'random' | 'signal'>
 
@@ -23,31 +22,37 @@ export interface Premises {
   readonly inbox: Inbox
   readonly journal: Journal
   readonly slots: WarySlots
+  readonly threads: ThreadLanes
   isStopping(): boolean
+  onAway(entry: Entry): void
   onEnd(delivery: Delivery): void
 }
 
 /** Each stage of an event's life, and what it may hold in it. A crash is blamed only on what is `inFlight`. */
 const STAGES = {
-  /** Getting its lane, a slot, and the commit that names it as in flight. */
-  queued: { lane: true, slot: true, inFlight: true },
-  running: { lane: true, slot: true, inFlight: true },
+  /** Getting its lanes, a slot, and the commit that names it as in flight. */
+  queued: { lanes: true, slot: true, inFlight: true },
+  running: { lanes: true, slot: true, inFlight: true },
   /** A handler waits for the framework, as for a post to be sent, and the room waits with it. */
-  waiting: { lane: true, slot: true, inFlight: false },
+  waiting: { lanes: true, slot: true, inFlight: false },
   /** A handler waits for something slow, such as an answer, and the room goes on. */
-  away: { lane: false, slot: false, inFlight: false },
-  /** Between two tries. */
-  backingOff: { lane: true, slot: false, inFlight: false },
-  /** Done, held for `replay`, or left for the next start. */
-  ended: { lane: false, slot: false, inFlight: false },
+  away: { lanes: false, slot: false, inFlight: false },
+  /** For a few seconds: between two tries, on its way to a thread's lane, or until its done mark is committed. */
+  pausing: { lanes: true, slot: false, inFlight: false },
+  /** Between two tries, for longer than a room should wait. */
+  backingOff: { lanes: false, slot: false, inFlight: false },
+  /** Done, cancelled, held for `replay`, or left for the next start. */
+  ended: { lanes: false, slot: false, inFlight: false },
 } as const
 
-const MOST_TRIES = 3
+export type Stage = keyof typeof STAGES
 
 /** One event's life, from getting its lane to its done mark. Nothing else changes its stage. */
-export class Delivery {
-  #stage: keyof typeof STAGES = 'queued'
-  #hasLane = true
+export class Delivery implements Life {
+  #stage: Stage = 'queued'
+  /** The room's lane is wanted except while a handler runs in a thread's, which is kept from then on. */
+  readonly #room = { isWanted: true, isHeld: true }
+  #thread: { id: string; isHeld: boolean; wasHeld: boolean } | undefined
   #freeSlot: (() => void) | undefined
   #isInFlight = false
   /** Whoever goes on once the event is `running`. Unset unless it is on its way there. */
@@ -61,79 +66,43 @@ export class Delivery {
     private readonly needs: DeliveryNeeds,
     private readonly premises: Premises,
     private readonly lane: Lane,
-    private readonly entry: Entry,
+    readonly entry: Entry,
+    readonly log: EventLog,
   ) {}
 
-  begin(decision: Decision): void {
-    const { journal, inbox } = this.premises
-    if (decision.action === 'run') {
-      this.#try(decision.handle)
-    } else if (decision.action === 'park') {
-      journal.record(() => inbox.update(this.entry, 'parked', decision.note))
-      this.#enter('ended')
-    } else {
-      journal.finish(this.entry, decision.write)
-      // An answer has woken its asker, who must get the lane before the next event does.
-      if (decision.write) journal.afterCommit(() => this.#enter('ended'))
-      else this.#enter('ended')
-    }
+  get stage(): Stage {
+    return this.#stage
   }
 
-  /** At a stop. What has not got the room ends at once, and a handler that has ends at the deadline. */
+  get holdsRoom(): boolean {
+    return this.#room.isHeld
+  }
+
+  begin(decision: Decision): void {
+    if (decision.action === 'run') this.#try(decision.handle)
+    else if (decision.action === 'park') this.#park(decision.note)
+    else this.#finish(this.log.isEmpty ? undefined : () => this.log.erase())
+  }
+
+  /** At a stop. What is only waiting ends at once, and a handler that is at work ends at the deadline. */
   postpone(isDeadline: boolean): void {
     if (!this.#attempt) this.#enter('ended')
-    else if (isDeadline || !this.#hasLane) this.#attempt.abort(stopped())
+    else if (isDeadline || !(this.#room.isHeld || this.#thread?.isHeld)) this.#attempt.abort(stopped())
   }
 
-  #try(handle: Handle): void {
-    this.#whenRunning(() => {
-      if (this.premises.isStopping()) return this.#enter('ended')
-      const attempt: Attempt = new Attempt(this.needs, this.entry, (promise, options) =>
-        this.#wait(attempt, promise, options),
-      )
-      this.#attempt = attempt
-      attempt.run(
-        handle,
-        () => this.#succeeded(attempt),
-        (error) => this.#failed(error, handle),
-      )
-    })
-  }
-
-  #succeeded(attempt: Attempt): void {
-    this.needs.counters.handled++
-    this.premises.journal.finish(this.entry, attempt.hasWrites ? () => attempt.commit() : undefined)
-    this.#enter('ended')
-  }
-
-  /** Decides between another try and a dead letter. */
-  #failed(error: unknown, handle: Handle): void {
-    const { clock, counters, fail, log, random } = this.needs
-    const { journal, inbox } = this.premises
-    const { entry } = this
+  cancel(): void {
+    if (this.#stage === 'ended') return
+    const attempt = this.#attempt
     this.#attempt = undefined
-    this.#waits = []
-    if (error instanceof StorageError) fail(error)
-    if (this.premises.isStopping()) {
-      this.#enter('ended')
-      return
-    }
-    counters.handlerFailures++
-    const isDead = ++entry.tries >= MOST_TRIES
-    journal.record(() => inbox.update(entry, isDead ? 'dead' : 'pending', messageOf(error)))
-    if (isDead) {
-      journal.reportDead(entry, { err: error })
-      this.#enter('ended')
-      return
-    }
-    log.warn({ event: entry.id, tries: entry.tries, err: error }, 'a handler failed; trying again')
-    this.#enter('backingOff')
-    this.#cancelRetry = clock.after(backoff(entry.tries + 1, random), () => this.#try(handle))
+    attempt?.abort(new SwitchAgentsError('cancelled', 'The work was cancelled.', 'Nothing more is tried.'))
+    this.needs.counters.cancelled++
+    this.needs.log.info({ event: this.entry.id }, 'cancelled')
+    this.#finish(() => this.log.erase())
   }
 
   /** Any number of waits may be open at once. Whenever one ends, the handler goes on in its lane. */
-  async #wait<T>(attempt: Attempt, promise: Promise<T>, options: WaitOptions): Promise<T> {
-    if (attempt.isOver) return promise
+  async wait<T>(promise: Promise<T>, options: WaitOptions): Promise<T> {
+    const attempt = this.#attempt
     const wait = { ...options }
     this.#waits.push(wait)
     this.#rest()
@@ -141,19 +110,101 @@ export class Delivery {
       return await promise
     } finally {
       this.#waits = this.#waits.filter((other) => other !== wait)
-      if (!attempt.isOver) await new Promise<void>((goOn) => this.#whenRunning(goOn))
+      if (attempt?.isOver === false) await new Promise<void>((goOn) => this.#whenRunning(goOn))
       // By the next commit the handler has got as far as it can without its other waits.
       if (this.#waits.length > 0) this.premises.journal.afterCommit(() => this.#rest())
     }
   }
 
-  #rest(): void {
-    if (this.#waits.length === 0 || this.#resuming || this.#attempt?.isOver !== false) return
-    this.#enter(this.#waits.some(({ freeLane }) => freeLane) ? 'away' : 'waiting')
-    if (this.#stage === 'away' && this.premises.isStopping()) this.postpone(false)
+  moveTo(thread: string | undefined): Promise<void> {
+    if (thread) this.#thread ??= { id: `${this.entry.lane} ${thread}`, isHeld: false, wasHeld: false }
+    this.#room.isWanted = !thread
+    this.#enter('pausing')
+    return new Promise((goOn) => this.#whenRunning(goOn))
   }
 
-  /** Gets what the event lacks of its lane, a slot and its in-flight mark, in that order, and then calls back. */
+  #try(handle: Handle): void {
+    this.#room.isWanted = true
+    this.#whenRunning(() => {
+      if (this.#stage !== 'running') return
+      if (this.premises.isStopping()) return this.#enter('ended')
+      const attempt = new Attempt(this.needs, this.entry, this.log, this)
+      this.#attempt = attempt
+      attempt.run(
+        handle,
+        () => this.#succeeded(attempt),
+        (error) => this.#attempt === attempt && this.#failed(attempt, error, handle),
+      )
+    })
+  }
+
+  #succeeded(attempt: Attempt): void {
+    const { journal } = this.premises
+    if (attempt.parked !== undefined) this.#park(attempt.parked)
+    else if (attempt.onCommit) {
+      journal.finish(this.entry, attempt.lastWrites)
+      this.#enter('pausing')
+      // An answer wakes its asker, who must get the lane before the next event does.
+      journal.afterCommit(() => journal.afterCommit(() => this.#enter('ended')))
+    } else {
+      this.needs.counters.handled++
+      this.#finish(attempt.lastWrites)
+    }
+  }
+
+  /** Decides between another try and a dead letter. */
+  #failed(attempt: Attempt, error: unknown, handle: Handle): void {
+    const { clock, counters, fail, log, random } = this.needs
+    const { journal, inbox, isStopping } = this.premises
+    const { entry } = this
+    this.#attempt = undefined
+    this.#waits = []
+    if (error instanceof StorageError) fail(error)
+    // A try that a stop has cut short is not the handler's failure.
+    if (
+      error instanceof StorageError ||
+      (isStopping() && (hasCode(error, 'stopped') || hasCode((error as Error | undefined)?.cause, 'stopped')))
+    ) {
+      this.#enter('ended')
+      return
+    }
+    counters.handlerFailures++
+    const delay = retryIn(attempt.retry, ++entry.tries, error, random)
+    this.log.nextGeneration()
+    if (delay === undefined) {
+      journal.bury(entry, messageOf(error), { err: error })
+      this.#enter('ended')
+      return
+    }
+    journal.record(() => inbox.update(entry, 'pending', messageOf(error)))
+    log.warn({ event: entry.id, tries: entry.tries, err: error }, 'a handler failed; trying again')
+    this.#cancelRetry = Attempt.outside(() => clock.after(delay, () => this.#try(handle)))
+    this.#enter(isStopping() ? 'ended' : delay > LONGEST_BACKOFF ? 'backingOff' : 'pausing')
+  }
+
+  #park(note: string): void {
+    this.premises.journal.record(() => this.premises.inbox.update(this.entry, 'parked', note))
+    this.#enter('ended')
+  }
+
+  #finish(write: (() => void) | undefined): void {
+    this.premises.journal.finish(this.entry, write)
+    this.#enter('ended')
+  }
+
+  #rest(): void {
+    if (this.#waits.length === 0 || this.#resuming || this.#attempt?.isOver !== false) return
+    if (!this.#waits.some(({ freeLane }) => freeLane)) {
+      this.#enter('waiting')
+      return
+    }
+    this.#attempt.checkpoint()
+    this.premises.onAway(this.entry)
+    this.#enter('away')
+    if (this.premises.isStopping()) this.postpone(false)
+  }
+
+  /** Gets what the event lacks of its lanes, a slot and its in-flight mark, in that order, and then calls back. */
   #whenRunning(then: () => void): void {
     const isUnderWay = this.#resuming !== undefined
     this.#resuming ??= []
@@ -163,23 +214,30 @@ export class Delivery {
   }
 
   #getNext(): void {
+    const { journal, slots, threads } = this.premises
+    const thread = this.#thread
     if (this.#stage !== 'queued') {
       // It was ended, or its try failed, while it queued. What it has just been given goes back.
       this.#enter(this.#stage)
       this.#resume()
-    } else if (!this.#hasLane) {
+    } else if (thread && !thread.isHeld) {
+      threads.take(thread.id, thread.wasHeld, () => {
+        Object.assign(thread, { isHeld: true, wasHeld: true })
+        this.#getNext()
+      })
+    } else if (this.#room.isWanted && !this.#room.isHeld) {
       this.lane.reclaim(() => {
-        this.#hasLane = true
+        this.#room.isHeld = true
         this.#getNext()
       })
     } else if (!this.#freeSlot) {
-      this.premises.slots.take(this.entry.seq, (free) => {
+      slots.take(this.entry.seq, (free) => {
         this.#freeSlot = free
         this.#getNext()
       })
     } else if (!this.#isInFlight) {
       this.#isInFlight = true
-      this.premises.journal.markInFlight(this.entry, () => this.#getNext())
+      journal.markInFlight(this.entry, () => this.#getNext())
     } else {
       this.#enter('running')
       this.#resume()
@@ -193,14 +251,16 @@ export class Delivery {
   }
 
   /** Moves to a stage, and gives up what may not be held in it. */
-  #enter(stage: keyof typeof STAGES): void {
-    const { journal, slots, onEnd } = this.premises
+  #enter(stage: Stage): void {
+    const { journal, slots, threads, onEnd } = this.premises
     const holds = STAGES[stage]
+    const isEnding = stage === 'ended' && this.#stage !== 'ended'
     this.#stage = stage
     // A handler's time runs only while it has nothing to wait for.
     this.#attempt?.setTimed(stage === 'running' && this.#waits.length === 0)
-    if (stage === 'ended') {
+    if (isEnding) {
       this.#cancelRetry?.()
+      this.log.close()
       onEnd(this)
     }
     if (!holds.inFlight && this.#isInFlight) {
@@ -213,8 +273,12 @@ export class Delivery {
       slots.acquit(this.entry.seq)
       free?.()
     }
-    if (!holds.lane && this.#hasLane) {
-      this.#hasLane = false
+    if (!holds.lanes && this.#thread?.isHeld) {
+      this.#thread.isHeld = false
+      threads.release(this.#thread.id)
+    }
+    if (this.#room.isHeld && !(holds.lanes && this.#room.isWanted)) {
+      this.#room.isHeld = false
       this.lane.release()
     }
   }

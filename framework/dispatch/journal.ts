@@ -19,6 +19,8 @@ export class Journal {
   constructor(
     private readonly needs: Needs<'clock' | 'counters' | 'database' | 'fail' | 'log' | 'values'>,
     private readonly inbox: Inbox,
+    /** Called in the commit that makes an event a dead letter. */
+    private readonly onDead: (entry: Entry, cause: string) => void,
   ) {}
 
   /** Gives the events that were in flight when the last process died. One that was alone is blamed. */
@@ -32,12 +34,22 @@ export class Journal {
     this.needs.database.transaction(() => {
       this.needs.values.delete('inFlight')
       this.inbox.update(alone, isDead ? 'dead' : 'pending', cause)
+      if (isDead) this.onDead(alone, cause)
     })
-    if (isDead) this.reportDead(alone, { cause })
+    if (isDead) this.#report(alone, { cause })
     return isDead ? [] : [alone.seq]
   }
 
-  reportDead({ id }: Entry, fields: object): void {
+  /** Makes the event a dead letter. */
+  bury(entry: Entry, cause: string, fields: object): void {
+    this.record(() => {
+      this.inbox.update(entry, 'dead', cause)
+      this.onDead(entry, cause)
+    })
+    this.#report(entry, fields)
+  }
+
+  #report({ id }: Entry, fields: object): void {
     this.needs.counters.deadLetters++
     this.needs.log.error({ event: id, ...fields }, 'dead letter; `switch-agents replay` runs it again')
   }

@@ -15,6 +15,9 @@ export class Lane {
   readonly #returning: (() => void)[] = []
   #entries: Entry[] = []
   #lastSeq = 0
+  #turn = 0
+  /** Each is called once the events up to its number have had their turn. */
+  #passing: { seq: number; resolve: () => void }[] = []
 
   constructor(
     private readonly id: string,
@@ -25,7 +28,26 @@ export class Lane {
     private readonly onError: (error: unknown) => void,
   ) {}
 
+  /** Rises each time that the lane changes hands. */
+  get turn(): number {
+    return this.#turn
+  }
+
+  get hasWaiting(): boolean {
+    return this.#entries.length + this.#returning.length > 0 || this.hasMoreOnDisk
+  }
+
+  /** Resolves when the events up to `seq` have had their turn. */
+  passed(seq: number): Promise<void> {
+    return new Promise((resolve) => {
+      this.#passing.push({ seq, resolve })
+      this.#handOut()
+    })
+  }
+
   push(entry: Entry): void {
+    // It has been read from disk already.
+    if (entry.seq <= this.#lastSeq) return
     if (this.hasMoreOnDisk || this.#entries.length >= IN_MEMORY) this.hasMoreOnDisk = true
     else {
       this.#entries.push(entry)
@@ -45,7 +67,7 @@ export class Lane {
     this.#handOut()
   }
 
-  /** Gives the lane to nobody any more. */
+  /** Gives the lane to no new event any more. */
   close(): void {
     this.#isClosed = true
   }
@@ -55,10 +77,12 @@ export class Lane {
     if (this.#isHandingOut) return
     this.#isHandingOut = true
     try {
-      while (!this.#isTaken && !this.#isClosed) {
-        const next = this.#returning.shift() ?? this.#nextEntry()
+      while (!this.#isTaken) {
+        const next = this.#returning.shift() ?? (this.#isClosed ? undefined : this.#nextEntry())
+        if (typeof next !== 'function' && this.#passing.length > 0) this.#pass(next?.seq ?? Number.POSITIVE_INFINITY)
         if (!next) return
         this.#isTaken = true
+        this.#turn++
         if (typeof next === 'function') next()
         else this.onTurn(next)
       }
@@ -67,6 +91,13 @@ export class Lane {
     } finally {
       this.#isHandingOut = false
     }
+  }
+
+  #pass(nextSeq: number): void {
+    if (this.#isClosed) return
+    const passed = this.#passing.filter(({ seq }) => seq < nextSeq)
+    this.#passing = this.#passing.filter(({ seq }) => seq >= nextSeq)
+    for (const { resolve } of passed) resolve()
   }
 
   #nextEntry(): Entry | undefined {

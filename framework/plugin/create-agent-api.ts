@@ -1,6 +1,14 @@
 import { resolve } from 'node:path'
-import type { Agent, CommandOptions, HandlerOptions, Jobs, JobsOptions, ScheduleOptions, When } from '../api/agent.ts'
-import type { Handler, MessageContext } from '../api/contexts.ts'
+import type {
+  Agent,
+  CommandOptions,
+  ConversationOptions,
+  Jobs,
+  JobsOptions,
+  ScheduleOptions,
+  When,
+} from '../api/agent.ts'
+import type { Context, Handler, MessageContext, Middleware } from '../api/contexts.ts'
 import type { Lease } from '../api/lease.ts'
 import type { AgentOptions } from '../api/options.ts'
 import type { Room } from '../api/room.ts'
@@ -10,17 +18,22 @@ import { ConfigError } from '../base/errors.ts'
 import type { Directory } from '../core/directory.ts'
 import type { Needs } from '../core/needs.ts'
 import type { Roles } from '../core/roles.ts'
+import type { Cancellations } from '../dispatch/conversation/cancellations.ts'
+import { retryPolicy } from '../dispatch/retries.ts'
 import type { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import type { Memberships } from '../group/memberships.ts'
 import { StoredValues } from '../store/store.ts'
 import type { LineType } from '../switch/messages/lines.ts'
 import type { Commands } from './commands/commands.ts'
 import type { Registrations } from './registrations.ts'
-import { type Route, type Router, type Scope, topicOfLine } from './router.ts'
+import { type Layer, type Route, type Router, type Scope, topicOfLine } from './router.ts'
 
 const KINDS = ['message', 'mention', 'join', 'control', 'task']
 
-type Filter = RegExp | string | ((ctx: MessageContext) => boolean)
+type Filter = RegExp | string | ((ctx: MessageContext) => unknown)
+
+type RouteSettings = Omit<ConversationOptions, 'concurrency'> & { concurrency?: unknown; isFallback?: boolean }
+type RouteFilter = Partial<Pick<Route, 'accepts' | 'label' | 'source'>>
 
 /** What the plugins of one agent register with, and act through. */
 export interface PluginParts {
@@ -32,6 +45,7 @@ export interface PluginParts {
   readonly registrations: Registrations
   readonly router: Router
   readonly commands: Commands
+  readonly cancellations: Cancellations
   readonly scheduler: Scheduler
   readonly directory: Directory
   readonly roles: Roles
@@ -42,41 +56,73 @@ export interface PluginParts {
 /** The `agent` that one plugin's `setup` is given. */
 export function createAgentApi(parts: PluginParts, plugin: string): Agent {
   const { needs, options, registrations } = parts
-  const scope: Scope = { name: plugin, log: needs.log.child({ plugin }), middleware: [] }
+  const scope: Scope = { name: plugin, log: needs.log.child({ plugin }), layers: [] }
+  parts.router.addScope(scope)
   const contended = new Set<Lease>()
 
   function addRoute(
     topic: string,
     handler: Handler<never>,
-    { timeout }: HandlerOptions = {},
-    accepts?: Route['accepts'],
+    settings: RouteSettings = {},
+    filter: RouteFilter = {},
   ): void {
     registrations.checkInSetup('A handler')
-    if (typeof handler !== 'function')
+    if (typeof handler !== 'function') {
       throw new ConfigError('bad_handler', `The handler for ${topic} is missing.`, 'Pass a function.')
-    parts.router.add(topic, { scope, handler, accepts, timeout: milliseconds(timeout ?? parts.handlerTimeout) })
+    }
+    const { timeout = parts.handlerTimeout, retry, concurrency, cancelOn, onCancel, isFallback } = settings
+    if (cancelOn !== undefined) parts.cancellations.listenFor(cancelOn)
+    parts.router.add({
+      // Middleware is typed for the other contexts.
+      scope: topic === 'deadLetter' ? { ...scope, layers: [] } : scope,
+      topic,
+      label: filter.label ? `${topic} ${filter.label}` : topic,
+      source: `${filter.source} ${handler}`,
+      handler: handler as Route['handler'],
+      accepts: filter.accepts,
+      timeout: milliseconds(timeout),
+      retry: retry && retryPolicy(retry),
+      inThread: concurrency === 'thread',
+      cancelOn,
+      onCancel: onCancel as Route['onCancel'],
+      isFallback,
+    })
   }
 
   function on(kind: string | LineType, ...rest: unknown[]): void {
     const filter = typeof rest[1] === 'function' ? (rest.shift() as Filter) : undefined
-    const [handler, handlerOptions] = rest as [Handler<never>, HandlerOptions?]
-    if (typeof kind === 'object' && kind?.schema) addRoute(topicOfLine(kind), handler, handlerOptions, fitsSchema(kind))
-    else if (KINDS.includes(kind as string))
-      addRoute(kind as string, handler, handlerOptions, filter ? toTest(filter) : undefined)
-    else
-      throw new ConfigError(
-        'bad_handler',
-        `"${kind}" is not a kind of event.`,
-        `Use ${KINDS.join(', ')}, or a protocol's line type.`,
-      )
+    const [handler, settings] = rest as [Handler<never>, RouteSettings?]
+    if (typeof kind === 'object' && kind?.schema)
+      addRoute(topicOfLine(kind), handler, settings, { accepts: fitsSchema(kind) })
+    else if (KINDS.includes(kind as string)) addRoute(kind as string, handler, settings, filter ? toFilter(filter) : {})
+    else {
+      const fix = `Use ${KINDS.join(', ')}, or a protocol's line type.`
+      throw new ConfigError('bad_handler', `"${kind}" is not a kind of event.`, fix)
+    }
+  }
+
+  function toLayer(label: string, wrap: Middleware<never>, source: unknown = wrap): Layer {
+    registrations.checkInSetup('Middleware')
+    return {
+      plugin,
+      scope,
+      label,
+      key: '',
+      source: `${source}`,
+      wrap: wrap as Layer['wrap'],
+      timeout: parts.handlerTimeout,
+    }
   }
 
   function fitsSchema({ schema, type }: LineType): Route['accepts'] {
-    return (ctx: MessageContext, line) => {
+    return (ctx, line) => {
       const parsed = schema.safeParse(line?.data)
       if (parsed.success) return { data: parsed.data }
       needs.counters.invalidLines++
-      ctx.log.warn({ sender: ctx.sender.name }, `ignored a ${type} line that does not fit its schema`)
+      ctx.log.warn(
+        { sender: (ctx as MessageContext).sender.name },
+        `ignored a ${type} line that does not fit its schema`,
+      )
       return false
     }
   }
@@ -97,7 +143,7 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
     return parts.scheduler.define(name, { missed, concurrency, shared, when: when as Exclude<When, { at: unknown }> })
   }
 
-  return {
+  const agent: Agent = {
     name: needs.name,
     server: needs.client.http.server,
     get online() {
@@ -118,17 +164,18 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
       const [commandOptions, handler] = (rest.length === 1 ? [{}, ...rest] : rest) as [CommandOptions, Handler<never>]
       addRoute(`command ${name}`, handler && parts.commands.define(name, commandOptions, handler), commandOptions)
     },
-    use(middleware) {
-      registrations.checkInSetup('Middleware')
-      scope.middleware.push(middleware)
+    use<Added>(middleware: Middleware<Added>, { scope: reach = 'plugin' } = {}) {
+      const layers = reach === 'agent' ? parts.router.layers : scope.layers
+      layers.push(toLayer(`the ${reach}'s middleware`, middleware as Middleware<never>))
+      return agent as Agent<Added>
     },
     onError(handler) {
-      registrations.checkInSetup('An error boundary')
-      // An aborted run has been given up on already, and a stop is not the plugin's error.
-      scope.middleware.unshift((ctx, next) =>
-        next().catch((error) => (ctx.signal.aborted ? Promise.reject(error) : handler(error, ctx))),
-      )
+      // An aborted try has been given up on already, and a stop is not the plugin's error.
+      const boundary: Middleware = (ctx, next) =>
+        next().catch((error) => (ctx.signal.aborted ? Promise.reject(error) : handler(error, ctx)))
+      scope.layers.unshift(toLayer('an error', boundary as Middleware<never>, handler))
     },
+    onDeadLetter: (handler, settings) => addRoute('deadLetter', handler, settings),
     every: (every, handler, settings) => void schedule(`every ${every}`, { every }, handler, settings),
     cron: (cron, handler, settings) =>
       void schedule(`cron ${cron}`, { cron, timezone: settings?.timezone }, handler, settings),
@@ -154,14 +201,23 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
     onConnection: (listener) => void needs.connection.changes.add(listener),
     whenOnline: ({ signal } = {}) => unlessAborted(needs.connection.whenOnline(registrations.stopping), signal),
   }
+  return agent
 }
 
-function toTest(filter: Filter): (ctx: MessageContext) => object | boolean {
-  if (typeof filter === 'function') return (ctx) => Boolean(filter(ctx))
-  if (typeof filter === 'string') return (ctx) => ctx.request.toLowerCase() === filter.toLowerCase()
-  return (ctx) => {
+function toFilter(filter: Filter): RouteFilter {
+  if (typeof filter === 'function') {
+    const accepts = (ctx: Context): boolean | Promise<boolean> => {
+      const verdict: unknown = filter(ctx as MessageContext)
+      return (verdict as Promise<unknown> | undefined)?.then ? Promise.resolve(verdict).then(Boolean) : Boolean(verdict)
+    }
+    return { label: 'with a filter', source: `${filter}`, accepts }
+  }
+  const accepts = (ctx: Context): object | boolean => {
+    const { request } = ctx as MessageContext
+    if (typeof filter === 'string') return request.toLowerCase() === filter.toLowerCase()
     filter.lastIndex = 0
-    const match = filter.exec(ctx.request)
+    const match = filter.exec(request)
     return match !== null && { match }
   }
+  return { label: typeof filter === 'string' ? JSON.stringify(filter) : `${filter}`, accepts }
 }

@@ -1,6 +1,6 @@
-import type { Plugin } from '../api/agent.ts'
-import type { Context } from '../api/contexts.ts'
+import type { ConversationOptions, Plugin } from '../api/agent.ts'
 import { ConfigError } from '../base/errors.ts'
+import { StoredValues } from '../store/store.ts'
 import { createAgentApi, type PluginParts } from './create-agent-api.ts'
 import { isPlugin } from './define.ts'
 
@@ -42,14 +42,13 @@ export async function installPlugins(parts: PluginParts): Promise<void> {
     }
   }
   if (parts.commands.size > 0) addBuiltInCommands(parts)
+  parts.router.settleKeys(new StoredValues(parts.needs.database, 'handlers'))
 }
 
 function addBuiltInCommands(parts: PluginParts): void {
-  const { commands, router } = parts
+  const { commands } = parts
   const agent = createAgentApi(parts, 'switch-agents')
   if (!commands.has('help')) agent.command('help', { description: 'lists these commands' }, commands.help)
   if (!commands.has('whoami')) agent.command('whoami', { description: 'tells you your sender id' }, commands.whoami)
-  const others = router.mentionRoutes
-  const isWanted = (ctx: Context): boolean => others.some(({ accepts }) => accepts?.(ctx, undefined) ?? true)
-  agent.on('mention', (ctx) => !ctx.command && !isWanted(ctx), commands.unknown)
+  agent.on('mention', commands.unknown, { isFallback: true } as ConversationOptions)
 }

@@ -2,12 +2,10 @@ import { newId } from '../base/ids.ts'
 import { Listeners } from '../base/listeners.ts'
 import type { Directory } from '../core/directory.ts'
 import type { Needs } from '../core/needs.ts'
-import { type Entry, type InboxEvent, laneOf, type NewEntry } from '../store/entry.ts'
+import { type Entry, laneOf, type MessageEvent, type NewEntry } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
 import type { Message, SwitchEvent } from '../switch/messages/events.ts'
 import type { Addressing } from './addressing.ts'
-
-type MessageEvent = Extract<InboxEvent, { kind: 'message' }>
 
 /** The way into the inbox, for live and recovered events alike: drops duplicates, stores, then tells the dispatcher. */
 export class Intake {

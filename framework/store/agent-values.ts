@@ -52,6 +52,8 @@ interface Values {
   passedOver: number
   stalls: Stall[]
   progress: Progress
+  /** The last number that a question was given, for people to choose it by. */
+  questionNumber: number
   /** The events whose handlers are running. */
   inFlight: number[]
 }

@@ -1,6 +1,11 @@
 import type { SwitchEvent } from '../switch/messages/events.ts'
 
-export type InboxEvent = (SwitchEvent | { kind: 'schedule'; name: string; due: number; data?: unknown }) & {
+/** Events that the agent makes for itself. */
+type OwnEvent =
+  | { kind: 'schedule'; name: string; due: number; data?: unknown }
+  | { kind: 'deadLetter'; of: { id: string; event: InboxEvent }; tries: number; error: string }
+
+export type InboxEvent = (SwitchEvent | OwnEvent) & {
   /** It came from history. */
   recovered?: true
   /** Its `message` handlers have had it already; this is the mention alone. */
@@ -8,6 +13,8 @@ export type InboxEvent = (SwitchEvent | { kind: 'schedule'; name: string; due: n
   /** An operator asked for it again, so no limit or guard holds it back. */
   replayed?: true
 }
+
+export type MessageEvent = Extract<InboxEvent, { kind: 'message' }>
 
 /** `dead`: its handler kept failing. `parked`: the loop guard held it. `unconfirmed`: a mention that Switch did not vouch for. */
 export const HELD = ['dead', 'parked', 'unconfirmed'] as const
@@ -43,6 +50,7 @@ export function isRoomsOwnLane(lane: string): boolean {
 }
 
 /** The id of the event's room, or the name of its schedule. */
-export function placeOf({ event }: NewEntry): string {
-  return event.kind === 'schedule' ? event.name : event.room
+export function placeOf({ event, lane }: NewEntry): string {
+  if (event.kind === 'schedule') return event.name
+  return event.kind === 'deadLetter' ? lane : event.room
 }

@@ -52,6 +52,7 @@ export class Inbox {
   }
 
   held(status: Status): Entry[] {
+    if (status === 'pending') this.#fileAll()
     return this.database
       .all<Row>(`SELECT ${COLUMNS} FROM inbox WHERE status = ? ORDER BY seq`, status)
       .map((row) => this.#toEntry(row))

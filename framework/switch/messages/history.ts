@@ -121,3 +121,21 @@ export async function readBack(
     before = next
   }
 }
+
+/** A thread's first message and every reply, given the id of any of them. */
+export async function readThread(
+  read: (window: HistoryWindow) => Promise<HistoryPage>,
+  id: string,
+): Promise<HistoryEntry[]> {
+  let root = id
+  let rootTime = Number.NEGATIVE_INFINITY
+  // A reply brings its root along, which says how far back the thread goes.
+  const readNotingRoot = async (window: HistoryWindow): Promise<HistoryPage> => {
+    const page = await read(window)
+    root = page.entries.find((entry) => entry.id === id)?.thread ?? root
+    rootTime = page.entries.find((entry) => entry.id === root)?.timestamp ?? rootTime
+    return page
+  }
+  const { entries } = await readBack(readNotingRoot, (entry) => entry.id === root || entry.timestamp < rootTime)
+  return entries.filter((entry) => entry.id === root || entry.thread === root)
+}

@@ -21,3 +21,18 @@ export function withoutMention(text: string): string {
       .trim()
   return rest.endsWith(closing) ? rest.slice(0, -closing.length).trim() : rest
 }
+
+const AT_START = /^[\s>*_~`[,:：，]*@([\w.-]*\w)(?:\]\([^)\s]*\))?/
+const AT_END = /(?:^|[\s*_~`,])@([\w.-]*\w)[\s*_~`.,!?]*$/
+
+/** The names that a text opens with and the one that it ends with, in lower case, and how many it has in all. */
+export function namesAtEnds(text: string): { leading: string[]; trailing: string[]; count: number } {
+  const leading: string[] = []
+  let rest = text
+  for (let found = AT_START.exec(rest); found; found = AT_START.exec(rest)) {
+    leading.push((found[1] as string).toLowerCase())
+    rest = rest.slice(found[0].length)
+  }
+  const last = AT_END.exec(rest.slice(-400))?.[1]
+  return { leading, trailing: last ? [last.toLowerCase()] : [], count: text.match(/@[\w.-]/g)?.length ?? 0 }
+}

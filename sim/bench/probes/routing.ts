@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import { AgentProcess } from '../../../framework/agent/process.ts'
 import type { Agent } from '../../../framework/api/agent.ts'
-import { Attempt } from '../../../framework/dispatch/attempt.ts'
+import { Attempt, type Life } from '../../../framework/dispatch/attempt.ts'
+import { EventLogs } from '../../../framework/dispatch/durable/event-log.ts'
 import type { Entry } from '../../../framework/store/entry.ts'
 import { defineProtocol, formatLine, type LineType } from '../../../framework/switch/messages/lines.ts'
 import { probe } from '../harness.ts'
@@ -25,6 +26,7 @@ async function ours(kind: 'commands' | 'lines', names: string[], handler: () => 
   }
   const options = { name: 'bench', key: 'bench-key', server: NOWHERE, plugins: [{ name: 'bench', setup }] }
   const { needs, chain } = await new AgentProcess(options).prepare()
+  const logs = new EventLogs(needs.database)
   const last = names.at(-1) as string
   const text =
     kind === 'commands'
@@ -35,8 +37,9 @@ async function ours(kind: 'commands' | 'lines', names: string[], handler: () => 
     const message = { id: `$${seq}`, text, sender, timestamp: needs.serverClock.startedAt, attachments: [] }
     const event = { kind: 'message', room: 'room', message, addressed: kind === 'commands' } as const
     const entry: Entry = { seq, id: message.id, lane: 'room', at: message.timestamp, tries: 0, crashes: 0, event }
-    const decision = chain.decide(entry)
-    const attempt = new Attempt(needs, entry, (promise) => promise)
+    const log = logs.of(entry.id)
+    const decision = chain.decide(entry, log)
+    const attempt = new Attempt(needs, entry, log, {} as Life)
     if (decision.action === 'run') await new Promise<void>((done, fail) => attempt.run(decision.handle, done, fail))
   }
 }

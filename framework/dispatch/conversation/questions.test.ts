@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { botWith } from '../test-support/bot.ts'
+import { botWith } from '../../test-support/bot.ts'
 
 const interview = (options) => (agent) => {
   agent.command('ping', (ctx) => ctx.reply('pong'))

@@ -1,0 +1,72 @@
+import type { Message } from '../../switch/messages/events.ts'
+import type { Sender } from '../../switch/messages/senders.ts'
+
+export interface OpenQuestion {
+  readonly key: string
+  /** The event whose handler asked. */
+  readonly event: string | undefined
+  readonly room: string
+  /** Where it was asked. */
+  readonly thread: string | undefined
+  /** Events up to this one were here before it. */
+  readonly afterSeq: number
+  /** The id of its message, once that has been sent. */
+  id?: string
+  deadline?: number
+  /** What people start an answer with to choose it, once they have been told. */
+  number?: number
+  /** Missing after a restart or a failed try, until its handler has got to it again. */
+  asker?: Asker
+}
+
+export interface Asker {
+  readonly text: string
+  /** Only a message in the question's thread can answer it. */
+  readonly threadOnly: boolean
+  fits(message: Message, request: string): boolean
+  allows(sender: Sender): boolean | Promise<boolean>
+  /** Records the number. */
+  save(): void
+  /** Records the answer, and wakes the handler. */
+  answer(message: Message): void
+}
+
+const TOP = ''
+
+/** One room's open questions, by where an answer to each could stand. */
+export class RoomQuestions {
+  readonly all = new Map<string, OpenQuestion>()
+  /** Posts of questions that are on their way, and may have been answered already. */
+  readonly sending = new Set<Promise<unknown>>()
+  readonly #byPlace = new Map<string, Set<OpenQuestion>>()
+
+  add(question: OpenQuestion): void {
+    const known = this.all.get(question.key)
+    if (known) this.remove(known)
+    this.all.set(question.key, question)
+    for (const place of placesOf(question)) {
+      this.#byPlace.set(place, (this.#byPlace.get(place) ?? new Set()).add(question))
+    }
+  }
+
+  remove(question: OpenQuestion): void {
+    if (this.all.get(question.key) !== question) return
+    this.all.delete(question.key)
+    for (const place of placesOf(question)) {
+      const there = this.#byPlace.get(place)
+      if (there?.delete(question) && there.size === 0) this.#byPlace.delete(place)
+    }
+  }
+
+  /**
+   * The questions that a message could be meant for, by where it stands. A question's thread decides, even that of
+   * one that is over. Elsewhere it must stand where the question does, or name the agent.
+   */
+  within(thread: string | undefined, namesUs: boolean, wasQuestion: (id: string) => boolean): OpenQuestion[] {
+    const there = [...(this.#byPlace.get(thread ?? TOP) ?? [])]
+    if (!namesUs || (thread !== undefined && (there.length > 0 || wasQuestion(thread)))) return there
+    return [...this.all.values()].filter(({ asker }) => !asker?.threadOnly)
+  }
+}
+
+const placesOf = ({ thread, id }: OpenQuestion): string[] => (thread ? [thread] : id ? [TOP, id] : [TOP])
