@@ -28,7 +28,10 @@ test("the agent's middleware wraps every plugin once, sees answers, adds fields,
         { scope: 'agent' },
       ),
   }
-  const greeter = { name: 'greeter', setup: (agent) => agent.on('message', /^hi/, (ctx) => ctx.reply(`Hi ${ctx.user}`)) }
+  const greeter = {
+    name: 'greeter',
+    setup: (agent) => agent.on('message', /^hi/, (ctx) => ctx.reply(`Hi ${ctx.user}`)),
+  }
   const asker = {
     name: 'asker',
     setup: (agent) => agent.on('mention', async (ctx) => ctx.reply(`${ctx.user}: ${(await ctx.ask('Well?')).text}`)),

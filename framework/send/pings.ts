@@ -1,6 +1,8 @@
+
+import { ROOM_WIDE_WORDS } from '../switch/messages/mentions.ts'
+
 // Words that notify a whole room in Mattermost, Slack, Discord or Matrix. Switch before 0.30 passes them on as they are.
 const ZERO_WIDTH_SPACE = '\u200b'
-const WORDS = ['all', 'channel', 'room', 'here', 'everyone']
 // Mattermost decodes character references before it looks for mentions.
 const REFERENCE = '&#\\d{1,8};|&#x[\\da-f]{1,8};'
 const CANDIDATE = new RegExp(`(@|&commat;|&#0*64;|&#x0*40;|<!)(?=((?:[\\p{L}\\p{N}]|${REFERENCE}){1,9}))`, 'giu')
@@ -22,7 +24,7 @@ function pingAt(text: string, start: number, written: string): string | undefine
 
 /** Whether `name`, given as a mention, means the whole room. */
 export function isRoomWide(name: string): boolean {
-  return WORDS.includes(name.toLowerCase())
+  return ROOM_WIDE_WORDS.includes(name.toLowerCase())
 }
 
 function pingsIn(texts: readonly string[]): Set<string | undefined> {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { afterEach, expect, test, vi } from 'vitest'
 import { Attempt } from '../../framework/dispatch/attempt.ts'
 import { Intake } from '../../framework/receive/intake.ts'
@@ -17,7 +18,7 @@ test.each(DIALECTS)('the same runs fail on %s without reconciliation', async (di
 })
 
 test.each(DIALECTS)('the same runs fail on %s without the post key', async (dialect) => {
-  vi.spyOn(Attempt.prototype, 'nextKey').mockReturnValue(undefined)
+  vi.spyOn(Attempt.prototype, 'claim').mockImplementation(() => randomUUID())
   await expect(checkFaultRuns(dialect, 100, { endOnFailure: true })).rejects.toThrow(/posts in/)
 })
 

@@ -55,7 +55,8 @@ test('words meant for someone else, or said elsewhere, are neither an answer nor
   const { ada, person, bot } = await conversation(dropper())
   const elsewhere = person('milo').type('Lunch?')
   await ada.say('@bot drop prod')
-  for (const text of ['@milo yes', '**@milo** yes', 'yes @milo', '@milo yes, cc @bot', '@milo ack @bot']) await ada.say(text)
+  for (const text of ['@milo yes', '**@milo** yes', 'yes @milo', '@milo yes, cc @bot', '@milo ack @bot'])
+    await ada.say(text)
   await ada.say('yes', elsewhere)
   expect(bot.posts).toEqual(['Drop prod?'])
   expect(await ada.say('@bot yes, and tell @milo', elsewhere)).toEqual(['prod: yes, and tell @milo'])
@@ -73,7 +74,9 @@ test('if two questions could take a message neither does, and the agent says onc
   const thread = ada.type('Cleaning up')
   await ada.say('@bot drop prod', thread)
   await ada.say('@bot drop tmp', thread)
-  expect(await ada.say('yes', thread)).toEqual([expect.stringMatching(/answered none.*\n- `#1` Drop prod\?\n- `#2` Drop tmp\?$/)])
+  expect(await ada.say('yes', thread)).toEqual([
+    expect.stringMatching(/answered none.*\n- `#1` Drop prod\?\n- `#2` Drop tmp\?$/),
+  ])
   expect(await ada.say('yes', thread)).toEqual([])
   await redeploy()
   expect(await ada.say('#2 yes', thread)).toEqual(['tmp: yes'])

@@ -1,11 +1,13 @@
 import { describe, expect, test } from 'vitest'
 import { conversation } from '../../test-support/conversation.ts'
 
-const deployer = (options = {}, title = 'Deploy?') => (agent) =>
-  agent.command('deploy', { cancelOn: 'stop' }, async (ctx) => {
-    const { approved, by } = await ctx.approve(title, options)
-    await ctx.reply(`${approved} by ${by?.name}`)
-  })
+const deployer =
+  (options = {}, title = 'Deploy?') =>
+  (agent) =>
+    agent.command('deploy', { cancelOn: 'stop' }, async (ctx) => {
+      const { approved, by } = await ctx.approve(title, options)
+      await ctx.reply(`${approved} by ${by?.name}`)
+    })
 const leads = ({ name }) => name === 'lena'
 
 describe('in words', () => {

@@ -35,15 +35,17 @@ test("with `concurrency: 'thread'` threads run side by side, each in order, and 
 })
 
 describe('cancelOn', () => {
-  const worker = (aborted = []) => (agent) => {
-    agent.on('message', count)
-    const options = { cancelOn: 'stop', timeout: '1h', onCancel: (ctx) => ctx.reply('Stopped.') }
-    agent.command('work', options, async (ctx) => {
-      ctx.signal.addEventListener('abort', () => aborted.push(ctx.signal.reason.code))
-      await sleep(agent.clock, 60_000, ctx.signal)
-      await ctx.reply('Done.')
-    })
-  }
+  const worker =
+    (aborted = []) =>
+    (agent) => {
+      agent.on('message', count)
+      const options = { cancelOn: 'stop', timeout: '1h', onCancel: (ctx) => ctx.reply('Stopped.') }
+      agent.command('work', options, async (ctx) => {
+        ctx.signal.addEventListener('abort', () => aborted.push(ctx.signal.reason.code))
+        await sleep(agent.clock, 60_000, ctx.signal)
+        await ctx.reply('Done.')
+      })
+    }
 
   test('only whoever started the work stops it, at once, with no retry and no dead letter', async () => {
     const aborted = []
@@ -79,7 +81,9 @@ describe('cancelOn', () => {
 
   test('it ends a wait for an answer, and is not taken for one', async () => {
     const { world, bot, ada } = await conversation((agent) =>
-      agent.command('name', { cancelOn: /^(stop|cancel)$/ }, async (ctx) => ctx.reply(`${(await ctx.ask('Name?'))?.text}`)),
+      agent.command('name', { cancelOn: /^(stop|cancel)$/ }, async (ctx) =>
+        ctx.reply(`${(await ctx.ask('Name?'))?.text}`),
+      ),
     )
     await ada.say('@bot name')
     await ada.say('@bot cancel')
@@ -146,7 +150,10 @@ test('what a handler does after its time-out is refused and logged, and so is wh
       async (ctx) => {
         await sleep(agent.clock, 40_000)
         expect(() => ctx.state.set('late', true)).toThrow('took longer')
-        await agent.room('general').post('late').catch(() => {})
+        await agent
+          .room('general')
+          .post('late')
+          .catch(() => {})
         throw new Error('much later')
       },
       { retry: { attempts: 1 } },

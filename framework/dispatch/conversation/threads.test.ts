@@ -50,11 +50,16 @@ describe.each(DIALECTS)('on %s', (dialect) => {
 
   test('an old-style task gives its id, where the server has tasks', async () => {
     const { world, ada } = await conversation(
-      (agent) => agent.command('task', async (ctx) => ctx.reply(await ctx.room.delegate('helper', 'x').catch(({ code }) => code))),
+      (agent) =>
+        agent.command('task', async (ctx) =>
+          ctx.reply(await ctx.room.delegate('helper', 'x').catch(({ code }) => code)),
+        ),
       { dialect },
     )
     await world.agent('helper').join()
-    expect(await ada.say('@bot task')).toEqual([expect.stringMatching(/^0\.3/.test(dialect) ? /^unsupported$/ : /^[\da-f-]{36}$/)])
+    expect(await ada.say('@bot task')).toEqual([
+      expect.stringMatching(/^0\.3/.test(dialect) ? /^unsupported$/ : /^[\da-f-]{36}$/),
+    ])
   })
 })
 
@@ -79,7 +84,11 @@ test('a followed thread needs no more mentions from whoever began it, until it i
   await world.advance('1s')
   await redeploy()
   expect(await ada.say('more', thread)).toEqual(['more thread_follow_up'])
-  const unheard = [await ada.say('elsewhere'), await ada.say('@bob look', thread), await person('bob').say('me too', thread)]
+  const unheard = [
+    await ada.say('elsewhere'),
+    await ada.say('@bob look', thread),
+    await person('bob').say('me too', thread),
+  ]
   expect(unheard.flat()).toEqual([])
   expect(await ada.say('bye', thread)).toEqual(['bye thread_follow_up'])
   expect(await ada.say('more', thread)).toEqual([])

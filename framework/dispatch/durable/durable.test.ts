@@ -33,7 +33,9 @@ test.each([
   [() => 'x'.repeat(2 ** 20), 'over 1048576 bytes'],
 ])('a result that cannot be stored is refused with its name, and not paid for again: %#', async (work, cause) => {
   let runs = 0
-  const { world, bot, ada } = await conversation((agent) => agent.command('go', (ctx) => ctx.step('plan', () => ++runs && work())))
+  const { world, bot, ada } = await conversation((agent) =>
+    agent.command('go', (ctx) => ctx.step('plan', () => ++runs && work())),
+  )
   await ada.say('@bot go')
   await world.advance('10s')
   expect([runs, bot.held()[0].note]).toEqual([1, expect.stringMatching(new RegExp(`step "plan".*${cause}`))])

@@ -22,6 +22,9 @@ export function withoutMention(text: string): string {
   return rest.endsWith(closing) ? rest.slice(0, -closing.length).trim() : rest
 }
 
+/** These name a whole room, the agent with it. */
+export const ROOM_WIDE_WORDS = ['all', 'channel', 'room', 'here', 'everyone']
+
 const AT_START = /^[\s>*_~`[,:：，]*@([\w.-]*\w)(?:\]\([^)\s]*\))?/
 const AT_END = /(?:^|[\s*_~`,])@([\w.-]*\w)[\s*_~`.,!?]*$/
 
@@ -33,6 +36,7 @@ export function namesAtEnds(text: string): { leading: string[]; trailing: string
     leading.push((found[1] as string).toLowerCase())
     rest = rest.slice(found[0].length)
   }
-  const last = AT_END.exec(rest.slice(-400))?.[1]
-  return { leading, trailing: last ? [last.toLowerCase()] : [], count: text.match(/@[\w.-]/g)?.length ?? 0 }
+  const last = AT_END.exec(rest.slice(-400))?.[1]?.toLowerCase()
+  const trailing = last && !ROOM_WIDE_WORDS.includes(last) ? [last] : []
+  return { leading, trailing, count: text.match(/@[\w.-]/g)?.length ?? 0 }
 }
