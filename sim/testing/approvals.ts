@@ -13,7 +13,7 @@ export function answerApproval(
   const fits = (text: string): boolean => (typeof title === 'string' ? text.includes(title) : text.search(title) >= 0)
   const cards = standIn.cards(room).filter((card) => fits(card.title))
   const posts = standIn.messages(room).filter((post) => isSpeech(post) && post.sender.startsWith('@switch-agent-'))
-  const question = posts.findLast(({ body }) => fits(body) && (/\byes\b/i.test(body) || body.includes('?')))
+  const question = posts.findLast(({ body }) => fits(body) && /\byes or no\b/i.test(body))
   // A card that is closed can still be pressed, to no effect.
   const card = cards.findLast(({ state }) => state === 'open') ?? (question ? undefined : cards.at(-1))
   if (card) {

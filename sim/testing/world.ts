@@ -19,6 +19,8 @@ export interface WorldOptions {
   dialect?: Dialect
   /** With the newest dialect: adds what upstream has written since that release. */
   unreleased?: boolean
+  /** Connects every room to a chat app, where Switch can show approvals as cards. */
+  chatApp?: boolean
   /** The same seed gives the same run. */
   seed?: number
   /** When the virtual clock starts: Monday 5 January 2026, 12:00 UTC. */
@@ -87,13 +89,14 @@ export class TestWorld implements World, Habitat {
   readonly #members = new Map<string, Set<string>>()
 
   constructor(
-    { dialect = '0.19', unreleased, seed = 1, now }: WorldOptions,
+    { dialect = '0.19', unreleased, chatApp, seed = 1, now }: WorldOptions,
     Time: new (start?: number) => VirtualClock = VirtualClock,
     random = seededRandom(seed),
   ) {
     this.clock = new Time(now === undefined ? undefined : new Date(now).getTime())
     this.random = random
     this.standIn = new StandIn({ dialect, unreleased, clock: this.clock, random: this.random })
+    if (chatApp) this.standIn.addBridge('chat')
   }
 
   get switch(): StandIn {

@@ -15,6 +15,8 @@ export type Scenario = (world: World, agent: TestAgent) => unknown
 export interface CrashOptions extends StartOptions, Pick<WorldOptions, 'seed' | 'now'> {
   /** Defaults to 0.19. */
   dialects?: readonly Dialect[] | 'all'
+  /** Defaults to true, so that approvals are cards on the dialects that have them. */
+  chatApp?: boolean
   /** Runs before the agent starts, in every run: the place to make rooms with roles, and to reset fakes. */
   prepare?(world: Pick<World, 'room' | 'switch' | 'clock'>): unknown
   /** What else must end the same in every run, such as how often a fake ran. It is called often, and must be synchronous. */
@@ -39,10 +41,19 @@ export async function crashEverywhere(
   scenario: Scenario,
   options: CrashOptions = {},
 ): Promise<CrashReport> {
-  const { dialects = ['0.19'], seed, now, prepare, observe = () => undefined, settle = '10s', ...start } = options
+  const {
+    dialects = ['0.19'],
+    chatApp = true,
+    seed,
+    now,
+    prepare,
+    observe = () => undefined,
+    settle = '10s',
+    ...start
+  } = options
 
   async function play(dialect: Dialect, plan?: Plan): Promise<Run> {
-    const world = new CrashWorld({ dialect, seed, now }, observe, plan)
+    const world = new CrashWorld({ dialect, chatApp, seed, now }, observe, plan)
     try {
       await prepare?.(world)
       const agent = await world.start(typeof plugin === 'function' ? plugin() : plugin, start)
