@@ -15,16 +15,22 @@ export const excerpt = (text: string): string => JSON.stringify(text.length > 80
 
 const scopeOf = ({ table, values }: Write): string => (table === 'entries' ? String(values[0]) : '')
 
-/** It records the result of work that a handler did, or of a wait. */
-export const isStep = (write: Write): boolean => scopeOf(write).startsWith('steps:') && !write.isDeletion
+/** It is for a later run of the same event to find. */
+const isRecord = (write: Write): boolean => scopeOf(write).startsWith('steps:') && !write.isDeletion
+
+/** It records the result of work that was done outside the agent. */
+export const isStep = (write: Write): boolean => isRecord(write) && / step .*\d$/.test(String(write.values[1]))
 
 function wordsFor(write: Write): string | undefined {
   const scope = scopeOf(write)
   const key = String(write.values[1])
   if (scope.startsWith('store:')) return `\`agent.store\` wrote ${excerpt(key)}`
   if (scope.startsWith('state:')) return `\`ctx.state\` saved ${excerpt(key)}`
-  // A step's key starts with its event's id.
-  if (isStep(write)) return `it recorded ${excerpt(key.replace(`${scope.slice('steps:'.length)} `, ''))}`
+  if (isRecord(write)) {
+    // Such a key is JSON without its quotes, and starts with its event's id.
+    const name: string = JSON.parse(`"${key}"`)
+    return `it recorded \`${name.replace(`${scope.slice('steps:'.length)} `, '')}\``
+  }
   if (write.table === 'arrivals') return 'it stored an event'
   if (write.table === 'jobs') return 'it saved a job'
   return write.table === 'outbox' ? 'it noted a post in its outbox' : undefined
