@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
 import type { AgentOptions, RunningAgent } from '../api/options.ts'
 import { systemClock, unlessAborted } from '../base/clock.ts'
+import { withDeadline } from '../base/deadline.ts'
 import { milliseconds } from '../base/duration.ts'
 import { ConfigError, messageOf, stopped } from '../base/errors.ts'
 import { createLogger } from '../base/log.ts'
@@ -168,16 +169,14 @@ export class AgentProcess implements RunningAgent {
   /** Handlers, then plugins, then leases and posts: each step has the same time, and none can hold up the stop. */
   async #drain({ needs, dispatcher, memberships, outbox, roles, scheduler }: Wiring): Promise<void> {
     const limit = this.#failure instanceof StorageError ? 0 : milliseconds(this.options.stopTimeout ?? '10s')
-    const within = async (ms: number, work: (deadline: AbortSignal) => unknown): Promise<void> => {
-      const deadline = new AbortController()
-      const cancel = needs.clock.after(ms, () => deadline.abort())
-      try {
-        await work(deadline.signal)
-      } catch (error) {
-        if (!deadline.signal.aborted) needs.log.warn(`while stopping: ${messageOf(error)}`)
-      }
-      cancel()
-    }
+    const within = (ms: number, work: (deadline: AbortSignal) => unknown): Promise<void> =>
+      withDeadline(ms, { clock: needs.clock }, async (deadline) => {
+        try {
+          await work(deadline)
+        } catch (error) {
+          if (!deadline.aborted) needs.log.warn(`while stopping: ${messageOf(error)}`)
+        }
+      })
     const all = (callbacks: (() => unknown)[]) => (deadline: AbortSignal) =>
       Promise.all(
         callbacks.map((callback) => within(limit, () => unlessAborted(Promise.resolve().then(callback), deadline))),
