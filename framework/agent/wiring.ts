@@ -20,6 +20,7 @@ import { LoopGuard } from '../dispatch/loop-guard.ts'
 import { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import { Memberships } from '../group/memberships.ts'
 import { namedRooms } from '../group/named-rooms.ts'
+import { ActivityCards } from '../plugin/calls/activity.ts'
 import { Commands } from '../plugin/commands/commands.ts'
 import { RoomAsking } from '../plugin/contexts/asking.ts'
 import { createRoom } from '../plugin/contexts/create-room.ts'
@@ -67,6 +68,7 @@ export class Wiring implements PluginParts {
   readonly #addressing: Addressing
   readonly #questions: Questions
   readonly #following: Following
+  readonly #activity: ActivityCards
   readonly #createRoom: (name: string) => Room
   readonly #rooms = new Map<string, Room>()
 
@@ -105,7 +107,8 @@ export class Wiring implements PluginParts {
     this.cancellations = new Cancellations(logs, (entry) => this.chain.isForUs(entry))
     const poster = new Poster(needs, directory, this.outbox, checkMessageLength(options.messageLength))
     const asking = new RoomAsking(needs, directory, poster, this.#questions, new Approvals(needs))
-    this.#createRoom = (name) => createRoom(needs, { directory, poster, asking }, name)
+    this.#activity = new ActivityCards(needs, this.inbox)
+    this.#createRoom = (name) => createRoom(needs, { directory, poster, asking, activity: this.#activity }, name)
     this.chain = new HandlerChain(needs, {
       directory,
       router,
@@ -133,7 +136,8 @@ export class Wiring implements PluginParts {
       opens: async (lane) =>
         !isRoomsOwnLane(lane) || Promise.all([directory.whenMarked(lane), this.outbox.flushed(lane)]),
       arrived: (entries) => this.cancellations.arrived(entries),
-      settled: (entry, isOver) => {
+      settled: (entry, isOver, outcome) => {
+        if (outcome) this.#activity.ended(entry, outcome)
         this.#questions.settled(entry.id)
         if (isOver) this.cancellations.forget(entry)
       },
@@ -179,6 +183,7 @@ export class Wiring implements PluginParts {
   dispatch(): void {
     if (this.cancellations.isInUse) this.cancellations.arrived(this.inbox.held('pending'))
     this.dispatcher.start()
+    this.#activity.resume()
     this.scheduler.start()
     this.#repeat(PRUNE_EVERY, () => this.#prune())
     // `switch-agents replay` marks events in the file from another process.

@@ -40,6 +40,11 @@ export interface Room {
   approve(title: string, options?: ApproveOptions): Promise<Approval>
   /** Shows the agent as typing while `work` runs. */
   typing<T>(work: () => T | Promise<T>): Promise<T>
+  /**
+   * Shows that the event is being worked on: on Switch's activity card, where `label` is a line that lasts as long as
+   * `work`, and the card as long as the event. Where there is no card, or outside a handler, it is `typing`.
+   */
+  working<T>(work: () => T | Promise<T>, options?: { label?: string }): Promise<T>
   /** The newest messages, oldest first, own posts included. With `thread`, all of that thread. */
   history(options?: { limit?: number; before?: number; thread?: string }): Promise<Message[]>
   participants(): Promise<Participant[]>

@@ -45,10 +45,13 @@ const STAGES = {
   ended: { lanes: false, slot: false, inFlight: false },
 } as const
 
+export type Outcome = 'done' | 'cancelled' | 'dead'
 export type Stage = keyof typeof STAGES
 
 /** One event's life, from getting its lane to its done mark. Nothing else changes its stage. */
 export class Delivery implements Life {
+  /** Unset for an event that ends here and is left for later. */
+  outcome: Outcome | undefined
   #stage: Stage = 'queued'
   /** The room's lane is wanted except while a handler runs in a thread's, which is kept from then on. */
   readonly #room = { isWanted: true, isHeld: true }
@@ -97,7 +100,7 @@ export class Delivery implements Life {
     attempt?.abort(new SwitchAgentsError('cancelled', 'The work was cancelled.', 'Nothing more is tried.'))
     this.needs.counters.cancelled++
     this.needs.log.info({ event: this.entry.id }, 'cancelled')
-    this.#finish(() => this.log.erase())
+    this.#finish(() => this.log.erase(), 'cancelled')
   }
 
   /** Any number of waits may be open at once. Whenever one ends, the handler goes on in its lane. */
@@ -143,6 +146,7 @@ export class Delivery implements Life {
     if (attempt.parked !== undefined) this.#park(attempt.parked)
     else if (attempt.onCommit) {
       journal.finish(this.entry, attempt.lastWrites)
+      this.outcome = 'done'
       this.#enter('pausing')
       // An answer wakes its asker, who must get the lane before the next event does.
       journal.afterCommit(() => journal.afterCommit(() => this.#enter('ended')))
@@ -173,6 +177,7 @@ export class Delivery implements Life {
     this.log.nextGeneration()
     if (delay === undefined) {
       journal.bury(entry, messageOf(error), { err: error })
+      this.outcome = 'dead'
       this.#enter('ended')
       return
     }
@@ -187,7 +192,8 @@ export class Delivery implements Life {
     this.#enter('ended')
   }
 
-  #finish(write: (() => void) | undefined): void {
+  #finish(write: (() => void) | undefined, outcome: Outcome = 'done'): void {
+    this.outcome = outcome
     this.premises.journal.finish(this.entry, write)
     this.#enter('ended')
   }

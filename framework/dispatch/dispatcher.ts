@@ -3,7 +3,7 @@ import type { Needs } from '../core/needs.ts'
 import type { Probe } from '../core/watchdog.ts'
 import { type Entry, placeOf } from '../store/entry.ts'
 import type { Inbox } from '../store/inbox-table.ts'
-import { type Decision, Delivery, type DeliveryNeeds, type Premises, type Stage } from './delivery.ts'
+import { type Decision, Delivery, type DeliveryNeeds, type Outcome, type Premises, type Stage } from './delivery.ts'
 import type { EventLog, EventLogs } from './durable/event-log.ts'
 import { Journal } from './journal.ts'
 import { Lane } from './lane.ts'
@@ -17,7 +17,7 @@ export interface Dispatching {
   /** Called with events that have just been stored, before they wait for their lanes. */
   arrived(entries: Entry[]): void
   /** The event has got as far as it can for now, or its life is over. */
-  settled(entry: Entry, isOver: boolean): void
+  settled(entry: Entry, isOver: boolean, outcome?: Outcome): void
   /** Whether a handler wants to hear of dead letters. */
   wantsDeadLetters(): boolean
   nameOf(room: string): string
@@ -54,7 +54,7 @@ export class Dispatcher {
       isStopping: () => this.#phase === 'stopping',
       onAway: (entry) => dispatching.settled(entry, false),
       onEnd: (delivery) => {
-        dispatching.settled(delivery.entry, true)
+        dispatching.settled(delivery.entry, true, delivery.outcome)
         this.#deliveries.delete(delivery)
         // A long-lived set's discarded tables keep their entries alive until a full collection.
         if (this.#deliveries.size === 0) this.#deliveries = new Set()

@@ -161,7 +161,7 @@ export class Operations {
   }
 }
 
-const sessionOf = (room: string): string => `room-${room}`
+export const sessionOf = (room: string): string => `room-${room}`
 
 function notConnected(): SwitchError {
   return new SwitchError('not_connected', 'The agent has no live connection to Switch.', 'Try again once it is online.')

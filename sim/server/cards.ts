@@ -13,7 +13,8 @@ const OUTCOME_REVISION = 4
 const LONGEST_DRAWN_DETAIL = 500
 const WORDS = { accept: /^(y|yes|ok|okay|approved?|allow)$/, decline: /^(n|no|deny|denied|decline|reject)$/ }
 
-const upTo = (most: number) => z.string().refine((text) => [...text].length <= most, `At most ${most} characters`)
+export const upTo = (most: number) =>
+  z.string().refine((text) => [...text].length <= most, `At most ${most} characters`)
 export const CardId = upTo(200).min(1)
 
 export const CardRequest = z.strictObject({
@@ -78,16 +79,21 @@ export function findCard({ cards }: SwitchWorld, agent: Agent, session: string, 
 export const cardsIn = ({ cards }: SwitchWorld, room: Room): Card[] =>
   cards.filter(({ request }) => request.room_id === room.id)
 
+export function memberRoom(world: SwitchWorld, agent: Agent, id: string | null): Room | undefined {
+  const room = world.rooms.get(id ?? '')
+  if (id && !room) throw new CardRefusal(404, 'NOT_FOUND', `Room not found: ${id}`)
+  if (room && !room.members.has(agent))
+    throw new CardRefusal(403, 'NOT_AUTHORIZED', 'Agent is not a member of this room.')
+  return room
+}
+
 /** The request is checked before it is recognised as a repeat, so a repeat after its expiry is refused. */
 export function openCard(world: SwitchWorld, agent: Agent, session: string, request: CardRequest): Card {
   const { request_id, room_id, expires_at } = request
   const now = world.clock.now()
   const fault = faultIn(request, now)
   if (fault) throw new CardRefusal(422, 'INVALID_EVENT', fault)
-  const room = world.rooms.get(room_id ?? '')
-  if (room_id && !room) throw new CardRefusal(404, 'NOT_FOUND', `Room not found: ${room_id}`)
-  if (room && !room.members.has(agent))
-    throw new CardRefusal(403, 'NOT_AUTHORIZED', 'Agent is not a member of this room.')
+  const room = memberRoom(world, agent, room_id)
   const known = findCard(world, agent, session, request_id)
   if (known && JSON.stringify(known.request) === JSON.stringify(request)) return known
   if (known) {

@@ -49,7 +49,7 @@ const V0_9 = {
   guardrails: false,
   /** A message can address an agent without naming it. */
   followUps: false,
-  /** Approval cards. */
+  /** Approval and activity cards. */
   cards: false,
 
   /** Validation faults lose their input, and a malformed time gives 400. */

@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from '../../framework/base/clock.ts'
 import { milliseconds } from '../../framework/base/duration.ts'
+import { activityIn, type StandInActivity } from './activity.ts'
 import { ownerOnly } from './addressing.ts'
 import { plainProfile, register, serviceAccount } from './agents.ts'
 import { cardsIn } from './cards.ts'
@@ -43,7 +44,7 @@ export type {
   StandInMessage,
   StandInOptions,
 } from './controls.ts'
-export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions, NEWEST_DIALECT }
+export { DIALECTS, type Dialect, FAULT_KINDS, type FaultKind, type FaultOptions, NEWEST_DIALECT, type StandInActivity }
 
 /** Keeps `item` in the set until the returned function is called. */
 function holdIn<T>(set: Set<T>, item: T): () => void {
@@ -242,6 +243,11 @@ export class StandIn {
   /** The room's approval cards, oldest first. */
   cards(room: string): StandInCard[] {
     return cardsIn(this.#world, this.#room(room)).map(cardOf)
+  }
+
+  /** The activity cards that the room's chat app shows, oldest first. */
+  activity(room: string): StandInActivity[] {
+    return activityIn(this.#world, this.#room(room))
   }
 
   /** Calls back for each new message in any room. Returns a function that stops it. */

@@ -8,6 +8,7 @@ export type {
   FaultOptions,
   SayOptions,
   StandIn,
+  StandInActivity,
   StandInCard,
   StandInMessage,
 } from '../server/index.ts'

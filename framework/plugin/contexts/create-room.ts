@@ -6,16 +6,24 @@ import type { Needs } from '../../core/needs.ts'
 import { Attempt } from '../../dispatch/attempt.ts'
 import { readThread, toMessage } from '../../switch/messages/history.ts'
 import { formatLine } from '../../switch/messages/lines.ts'
+import type { ActivityCards } from '../calls/activity.ts'
 import type { RoomAsking } from './asking.ts'
 import type { Poster, Sending } from './poster.ts'
 
 // Chat apps drop the typing sign after a few seconds.
 const TYPING_EVERY = 4_000
 
+interface RoomParts {
+  directory: Directory
+  poster: Poster
+  asking: RoomAsking
+  activity: ActivityCards
+}
+
 /** The `Room` that plugins see, for a room given by name or id. */
 export function createRoom(
   needs: Needs<'client' | 'clock' | 'name' | 'random' | 'signal'>,
-  { directory, poster, asking }: { directory: Directory; poster: Poster; asking: RoomAsking },
+  { directory, poster, asking, activity }: RoomParts,
   name: string,
 ): Room {
   const { client, clock } = needs
@@ -32,7 +40,7 @@ export function createRoom(
     return { room, id: (await client.documents(room)).find((document) => document.name === title)?.id }
   }
 
-  return {
+  const self: Room = {
     get name() {
       return directory.nameOf(directory.find(name) ?? name)
     },
@@ -72,6 +80,17 @@ export function createRoom(
         show(false)
       }
     },
+    async working(work, { label } = {}) {
+      const attempt = Attempt.current(needs)
+      const id = directory.find(name)
+      if (!attempt || !id) return self.typing(work)
+      let isOver = false
+      const type = (): unknown => isOver || attempt.signal.aborted || self.typing(() => working).catch(() => {})
+      const working = activity.show(attempt.entry, id, label, work, type).finally(() => {
+        isOver = true
+      })
+      return working
+    },
     async history({ thread, limit, before } = {}) {
       const room = await roomId()
       const entries = thread
@@ -105,6 +124,7 @@ export function createRoom(
       return Attempt.current(needs)?.request(delegate) ?? delegate()
     },
   }
+  return self
 }
 
 /** Unlike `async`, this hands back the very promise, which is already marked as handled. */

@@ -1,3 +1,4 @@
+import { ActivityReport, recordActivity } from '../activity.ts'
 import {
   type Card,
   CardId,
@@ -27,17 +28,21 @@ function view({ session, request, state, answer, deliveredAt }: Card): object {
   }
 }
 
-function cardRoute(path: string, act: (call: Call, session: string) => Card): Route {
-  return route(`POST /agent-sessions/:session/approvals${path}`, (call) => {
+function sessionRoute(path: string, act: (call: Call, session: string) => object): Route {
+  return route(`POST /agent-sessions/:session${path}`, (call) => {
     // Switch decodes a path before it routes it.
     if (/%2f/i.test(call.path)) return json({ detail: 'Not Found' }, 404)
     try {
-      return json(view(act(call, validate(CardId, call.param('session'), 'path'))))
+      return json(act(call, validate(CardId, call.param('session'), 'path')))
     } catch (error) {
       if (!(error instanceof CardRefusal)) throw error
       return json({ code: error.code, message: error.message }, error.status)
     }
   })
+}
+
+function cardRoute(path: string, act: (call: Call, session: string) => Card): Route {
+  return sessionRoute(`/approvals${path}`, (call, session) => view(act(call, session)))
 }
 
 function named(call: Call, session: string): Card {
@@ -48,6 +53,9 @@ function named(call: Call, session: string): Card {
 
 export const cardRoutes = onlyWith(
   'cards',
+  sessionRoute('/activity', (call, session) => ({
+    recorded: recordActivity(call.world, call.agent, session, call.body(ActivityReport)),
+  })),
   cardRoute('', (call, session) => openCard(call.world, call.agent, session, call.body(CardRequest))),
   cardRoute('/:request/close', (call, session) => {
     const card = named(call, session)
