@@ -2,7 +2,8 @@ import type { SwitchEvent } from '../switch/messages/events.ts'
 
 /** Events that the agent makes for itself. */
 type OwnEvent =
-  | { kind: 'schedule'; name: string; due: number; data?: unknown }
+  // `job` is set where the job has a state of its own.
+  | { kind: 'schedule'; name: string; due: number; data?: unknown; job?: string }
   | { kind: 'deadLetter'; of: { id: string; event: InboxEvent }; tries: number; error: string }
 
 export type InboxEvent = (SwitchEvent | OwnEvent) & {

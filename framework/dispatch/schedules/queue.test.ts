@@ -63,6 +63,25 @@ test.each([1, 3])('a concurrency of %i is reached and kept', async (concurrency)
   expect(seen).toEqual({ now: 0, most: concurrency, done: 9 })
 })
 
+test('jobs that run at once each keep their own state, until they are over', async () => {
+  const counts = {}
+  const count = async (ctx, agent) => {
+    const runs = ctx.state.get('runs') ?? 0
+    await sleep(agent.clock, 1_000)
+    ctx.state.set('runs', runs + 1)
+    counts[ctx.data] = runs + 1
+  }
+  const { world, bot, queue } = await queueWith(count, { concurrency: 3 })
+  queue.add({ every: '40m' }, 'a')
+  queue.add({ every: '40m' }, 'b')
+  queue.add({ after: '40m' }, 'once')
+  const stored = () => bot.database.all("SELECT 1 FROM entries WHERE key = 'runs'").length
+  await world.advance('41m')
+  expect(stored()).toBe(3)
+  await world.advance('80m')
+  expect([counts, stored()]).toEqual([{ a: 3, b: 3, once: 1 }, 2])
+})
+
 test('a concurrency that is no count is refused', async () => {
   await expect(queueWith(() => {}, { concurrency: 0 })).rejects.toThrow('1 or more')
 })

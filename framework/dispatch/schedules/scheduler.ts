@@ -148,7 +148,8 @@ export class Scheduler {
     } else if (wasMissed && schedule.missed === 'skip') {
       this.#skip(name, due, "it was missed, as were any up to now, and `missed` is 'skip'")
     } else {
-      const event = { kind: 'schedule', name, due: shownDue(job), data } as const
+      const own = schedule.concurrency > 1 && { job: job.id }
+      const event = { kind: 'schedule', name, due: shownDue(job), data, ...own } as const
       // A run that was cut short when its lease was lost comes again under its id, so its posts land once.
       added = this.inbox.addEvenIfSeen([{ id: `${job.id}@${due}`, lane: this.#laneFor(name), at: now, event }])
     }

@@ -14,6 +14,7 @@ import type { Logger } from '../../base/log.ts'
 import type { Attempt } from '../../dispatch/attempt.ts'
 import type { Following } from '../../dispatch/conversation/following.ts'
 import { runStep } from '../../dispatch/durable/steps.ts'
+import { jobScope } from '../../dispatch/schedules/job-state.ts'
 import { type InboxEvent, placeOf } from '../../store/entry.ts'
 import type { Store } from '../../store/store.ts'
 import type { SwitchClient } from '../../switch/client.ts'
@@ -49,6 +50,8 @@ class BaseContext {
 
   get state(): Store {
     const { entry, state, thread } = this.attempt
+    const job = entry.event.kind === 'schedule' && entry.event.job
+    if (job) return state.store(jobScope(job, this.scope.name))
     return state.store(`state:${this.scope.name}:${placeOf(entry)}${thread ? ` ${thread}` : ''}`)
   }
 
