@@ -17,6 +17,7 @@ import { Dispatcher } from '../dispatch/dispatcher.ts'
 import { EventLogs } from '../dispatch/durable/event-log.ts'
 import { sleepDurably } from '../dispatch/durable/steps.ts'
 import { LoopGuard } from '../dispatch/loop-guard.ts'
+import { pruneJobStates } from '../dispatch/schedules/job-state.ts'
 import { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import { Memberships } from '../group/memberships.ts'
 import { namedRooms } from '../group/named-rooms.ts'
@@ -102,7 +103,9 @@ export class Wiring implements PluginParts {
     this.memberships = new Memberships({ ...needs, rooms: namedRooms(this) })
     const logs = new EventLogs(needs.database)
     const { directory, router } = this
-    this.#questions = new Questions(needs, logs, { lastSeq, caughtUp: (room) => this.dispatcher.caughtUp(room) })
+    const caughtUp = (room: string): Promise<void> =>
+      this.reconciler.checkNow(room).then(() => this.dispatcher.caughtUp(room))
+    this.#questions = new Questions(needs, logs, { lastSeq, caughtUp })
     this.#following = new Following(needs)
     this.cancellations = new Cancellations(logs, (entry) => this.chain.isForUs(entry))
     const poster = new Poster(needs, directory, this.outbox, checkMessageLength(options.messageLength))
@@ -201,8 +204,9 @@ export class Wiring implements PluginParts {
       this.inbox.prune(Object.fromEntries(this.directory.all.map(({ id, floor = 0 }) => [id, floor])), before)
       this.outbox.prune(before)
       this.#addressing.prune()
-      this.#questions.prune()
+      this.#questions.past.prune()
       this.#following.prune()
+      pruneJobStates(this.needs.database)
     })
   }
 

@@ -35,6 +35,8 @@ export class Reconciler {
   readonly gaps: Listeners<[room: string]>
   readonly #queue = new PQueue({ concurrency: 4 })
   readonly #checks = new Map<string, Promise<void>>()
+  /** Checks that were asked for and have yet to begin. */
+  readonly #wanted = new Map<string, Promise<void>>()
   readonly #timers = new Map<string, { due: number; cancel: () => void }>()
   readonly #activity = new Map<string, Activity>()
   readonly #failures = new Map<string, number>()
@@ -65,6 +67,17 @@ export class Reconciler {
   /** Switch said, or hinted, that something is missing. */
   suspect(): void {
     this.#after('all', 500, () => this.#checkAll())
+  }
+
+  /** Resolves when what the room has lost so far is stored, or could not be read. Callers share one check. */
+  checkNow(room: string): Promise<void> {
+    const begin = async (): Promise<void> => {
+      this.#wanted.delete(room)
+      if (this.needs.connection.online) await this.#check(room).catch(() => {})
+    }
+    const check = this.#wanted.get(room) ?? (this.#checks.get(room) ?? Promise.resolve()).then(begin, begin)
+    this.#wanted.set(room, check)
+    return check
   }
 
   /** Counts a message to or from a room, and checks the room after a burst. */

@@ -40,6 +40,55 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     await world.advance('2m')
     expect(bot.posts).toEqual(['Drop prod?', 'prod: yes'])
   })
+
+  test('a lost answer counts although the time is up before the next regular look at history', async () => {
+    const { world, bot, ada } = await conversation(dropper({ timeout: '10s' }), { dialect, reconcileEvery: '1h' })
+    await world.advance('1m')
+    await ada.say('@bot drop prod')
+    world.switch.inject('burst-loss')
+    await ada.say('yes')
+    await world.advance('15s')
+    expect(bot.posts).toEqual(['Drop prod?', 'prod: yes'])
+  })
+})
+
+describe('a "yes" that is read late answers neither of two questions, though one has since been', () => {
+  const ANSWERED_NONE = expect.stringMatching(/answered none.*\n- `#1` Drop tmp\?$/)
+
+  test('answered', async () => {
+    const { world, bot, ada, idOf } = await conversation(dropper())
+    await ada.say('@bot drop prod')
+    await ada.say('@bot drop tmp')
+    await world.advance('5s')
+    world.switch.inject('burst-loss')
+    await ada.say('yes')
+    await ada.say('no', idOf('Drop prod'))
+    await world.advance('2m')
+    expect(bot.posts.slice(2)).toEqual(['prod: no', ANSWERED_NONE])
+  })
+
+  test('reworded by a deploy', async () => {
+    let wording = 'Wipe it?'
+    const { bot, ada, redeploy } = await conversation((agent) => {
+      dropper()(agent)
+      agent.command('wipe', (ctx) => ctx.ask(wording))
+    })
+    await ada.say('@bot wipe')
+    await ada.say('@bot drop tmp')
+    bot.crash()
+    await ada.say('yes')
+    await ada.say('@milo back soon')
+    wording = 'Wipe it all?'
+    await redeploy()
+    expect(bot.posts.slice(2)).toEqual(['Wipe it all?', ANSWERED_NONE])
+  })
+})
+
+test('the number of a question that is over answers no newer one, and any other is just a word', async () => {
+  const { ada } = await conversation(dropper())
+  for (const text of ['@bot drop prod', '@bot drop tmp', 'yes', '#1 no', '#2 no', '@bot drop logs']) await ada.say(text)
+  expect(await ada.say('#1 yes')).toEqual([])
+  expect(await ada.say('#7 is why')).toEqual(['logs: #7 is why'])
 })
 
 test('a "yes" typed before the question was there is no answer', async () => {

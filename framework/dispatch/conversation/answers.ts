@@ -8,7 +8,7 @@ import { SwitchError } from '../../switch/wire/refusals.ts'
 import type { Attempt } from '../attempt.ts'
 import type { Addressee } from './audience.ts'
 import { choiceIn, howToChoose, numberIn } from './choosing.ts'
-import type { OpenQuestion, RoomQuestions } from './open-questions.ts'
+import { type OpenQuestion, threadOf } from './open-questions.ts'
 import type { Questions } from './questions.ts'
 
 /** How long a message waits for a restarted handler to get back to its question. */
@@ -25,14 +25,20 @@ export class Answers {
     private readonly questions: Questions,
   ) {}
 
-  /** The open questions that could take the message, which is not a command and not meant for someone else. */
+  /**
+   * The questions that could take the message, which is not a command and not meant for someone else. At least one is
+   * open, and the others were when it was written.
+   */
   async candidates(attempt: Attempt, event: MessageEvent, addressee: Addressee): Promise<OpenQuestion[]> {
     const { room, message } = event
     const { seq } = attempt.entry
-    const inReach = (): OpenQuestion[] => {
-      const open = this.questions.openIn(room)
-      return open ? this.#inReach(open, message, addressee).filter(({ afterSeq }) => seq > afterSeq) : []
-    }
+    const { past } = this.questions
+    const number = this.#numberIn(event)
+    const isChosen = (question: OpenQuestion): boolean => number === undefined || question.number === number
+    const inReach = (): OpenQuestion[] =>
+      (this.questions.openIn(room)?.within(message, addressee === 'us', (id) => past.wasQuestion(id)) ?? []).filter(
+        (question) => seq > question.afterSeq && isChosen(question),
+      )
     const sending = [...(this.questions.openIn(room)?.sending ?? [])]
     if (sending.length > 0) await attempt.wait(Promise.allSettled(sending))
     const dormant = inReach().filter(({ asker }) => !asker)
@@ -46,10 +52,21 @@ export class Answers {
       const isAllowed = asker.allows(message.sender)
       if (typeof isAllowed === 'boolean' ? isAllowed : await isAllowed) fitting.push(question)
     }
+    if (fitting.length === 0) return fitting
+    const closed = past
+      .closedAfter(room, message.timestamp)
+      .filter(
+        (question) => seq > question.afterSeq && isChosen(question) && couldHaveTaken(question, message, addressee),
+      )
+    let rivals = [...fitting, ...closed.filter(({ id }) => !fitting.some((open) => open.id === id))]
     // Nobody can write in a question's thread before it is there.
-    if (fitting.every(({ id }) => id === message.thread)) return fitting
-    const isEarlier = await attempt.wait(persist(this.needs, attempt.signal, () => this.#earlierThan(room, message)))
-    return fitting.filter((question) => isEarlier(question.id as string) && this.isOpen(question))
+    if (rivals.some(({ id }) => id !== message.thread)) {
+      const isEarlier = await attempt.wait(persist(this.needs, attempt.signal, () => this.#earlierThan(room, message)))
+      rivals = rivals.filter(({ id }) => isEarlier(id as string))
+    }
+    const inThread = rivals.filter((question) => threadOf(question) === message.thread)
+    if (inThread.length > 0) rivals = inThread
+    return rivals.some((question) => this.isOpen(question)) ? rivals : []
   }
 
   isOpen(question: OpenQuestion): boolean {
@@ -57,8 +74,9 @@ export class Answers {
   }
 
   /** What to say of questions that could all take a message. Nothing, if that has been said of them. */
-  explain(questions: OpenQuestion[], attempt: Attempt): string | undefined {
+  explain(candidates: OpenQuestion[], attempt: Attempt): string | undefined {
     const { database, values } = this.needs
+    const questions = candidates.filter((question) => this.isOpen(question))
     return attempt.once(() => {
       const unnumbered = questions.filter(({ number }) => number === undefined)
       database.transaction(() => {
@@ -67,19 +85,18 @@ export class Answers {
           question.number = (values.get('questionNumber') ?? 0) + 1
           values.set('questionNumber', question.number)
           question.asker?.save()
+          this.questions.past.numbered(question)
         }
       })
       return unnumbered.length > 0 ? howToChoose(questions) : undefined
     })
   }
 
-  #inReach(open: RoomQuestions, { text, thread }: Message, addressee: Addressee): OpenQuestion[] {
-    const placed = open.within(thread, addressee === 'us', (id) => this.questions.wasQuestion(id))
+  /** The number that the message chooses. One that the room has not been given, or that stands alone, is just a word. */
+  #numberIn({ room, message: { text, timestamp } }: MessageEvent): number | undefined {
     const number = numberIn(text)
-    if (number === undefined || number > (this.needs.values.get('questionNumber') ?? 0)) return placed
-    const chosen = placed.filter((question) => question.number === number)
-    // Where nothing was ever numbered, `#2` is just a word.
-    return chosen.length > 0 || placed.some((question) => question.number !== undefined) ? chosen : placed
+    if (number === undefined || !choiceIn(text, number).request) return undefined
+    return this.questions.past.isNumber(room, number, timestamp) ? number : undefined
   }
 
   #whenAwake(dormant: OpenQuestion[], signal: AbortSignal): Promise<unknown> {
@@ -101,6 +118,14 @@ export class Answers {
     const isCovered = reached || entries.some((entry) => entry.timestamp < timestamp)
     return (id) => (times.has(id) ? (times.get(id) as number) < timestamp : isCovered)
   }
+}
+
+/** For a question that is over, whose handler can no longer be asked. */
+function couldHaveTaken(question: OpenQuestion, { text, thread, sender }: Message, addressee: Addressee): boolean {
+  const { from, match, threadOnly } = question.takes ?? {}
+  const isPlaced = thread === question.thread || thread === question.id || (addressee === 'us' && !threadOnly)
+  const { request } = choiceIn(text, question.number)
+  return isPlaced && (!from || from.includes(sender.id)) && (!match || request.search(new RegExp(...match)) >= 0)
 }
 
 /** Repeats a request through an outage. */

@@ -10,6 +10,8 @@ export interface OpenQuestion {
   readonly thread: string | undefined
   /** Events up to this one were here before it. */
   readonly afterSeq: number
+  /** Unset if the first release asked it. */
+  readonly takes?: Takes
   /** The id of its message, once that has been sent. */
   id?: string
   deadline?: number
@@ -19,10 +21,17 @@ export interface OpenQuestion {
   asker?: Asker
 }
 
+/** What can be stored of the rules for an answer, so that they are known without the handler. */
+export interface Takes {
+  /** Sender ids. Unset where a function decides. */
+  from?: readonly string[]
+  match?: [source: string, flags: string]
+  /** Only a message in the question's thread can answer it. */
+  threadOnly?: boolean
+}
+
 export interface Asker {
   readonly text: string
-  /** Only a message in the question's thread can answer it. */
-  readonly threadOnly: boolean
   fits(message: Message, request: string): boolean
   allows(sender: Sender): boolean | Promise<boolean>
   /** Records the number. */
@@ -31,9 +40,9 @@ export interface Asker {
   answer(message: Message): void
 }
 
-const TOP = ''
+const ANYONE = '*'
 
-/** One room's open questions, by where an answer to each could stand. */
+/** One room's open questions, by where an answer to each could stand and whom it could be from. */
 export class RoomQuestions {
   readonly all = new Map<string, OpenQuestion>()
   /** Posts of questions that are on their way, and may have been answered already. */
@@ -62,11 +71,20 @@ export class RoomQuestions {
    * The questions that a message could be meant for, by where it stands. A question's thread decides, even that of
    * one that is over. Elsewhere it must stand where the question does, or name the agent.
    */
-  within(thread: string | undefined, namesUs: boolean, wasQuestion: (id: string) => boolean): OpenQuestion[] {
-    const there = [...(this.#byPlace.get(thread ?? TOP) ?? [])]
-    if (!namesUs || (thread !== undefined && (there.length > 0 || wasQuestion(thread)))) return there
-    return [...this.all.values()].filter(({ asker }) => !asker?.threadOnly)
+  within({ thread, sender }: Message, namesUs: boolean, wasQuestion: (id: string) => boolean): OpenQuestion[] {
+    const at = (place: string): OpenQuestion[] => [...(this.#byPlace.get(place) ?? [])]
+    if (thread !== undefined && (!namesUs || this.#byPlace.has(thread) || wasQuestion(thread))) return at(thread)
+    const reach = namesUs ? 'named' : 'top'
+    return [...at(`${reach} ${sender.id}`), ...at(`${reach} ${ANYONE}`)].sort((a, b) => a.afterSeq - b.afterSeq)
   }
 }
 
-const placesOf = ({ thread, id }: OpenQuestion): string[] => (thread ? [thread] : id ? [TOP, id] : [TOP])
+/** The thread that it was asked in, or else the one that it starts. */
+export const threadOf = ({ thread, id }: OpenQuestion): string | undefined => thread ?? id
+
+function placesOf(question: OpenQuestion): string[] {
+  const { thread, takes } = question
+  const reaches = [...(thread ? [] : ['top']), ...(takes?.threadOnly ? [] : ['named'])]
+  const places = reaches.flatMap((reach) => (takes?.from ?? [ANYONE]).map((sender) => `${reach} ${sender}`))
+  return places.concat(threadOf(question) ?? [])
+}

@@ -1,7 +1,7 @@
 import type { Answer, Who } from '../../api/contexts.ts'
 import { sleep, unlessAborted } from '../../base/clock.ts'
+import { hasCode } from '../../base/errors.ts'
 import type { Needs } from '../../core/needs.ts'
-import { StoredValues } from '../../store/store.ts'
 import type { Message } from '../../switch/messages/events.ts'
 import type { Sender } from '../../switch/messages/senders.ts'
 import type { Attempt } from '../attempt.ts'
@@ -9,7 +9,8 @@ import type { EventLogs } from '../durable/event-log.ts'
 import { digestOf } from '../durable/post-keys.ts'
 import { sleepUntil } from '../durable/steps.ts'
 import { choiceIn } from './choosing.ts'
-import { type Asker, type OpenQuestion, RoomQuestions } from './open-questions.ts'
+import { type Asker, type OpenQuestion, RoomQuestions, type Takes } from './open-questions.ts'
+import { PastQuestions } from './past-questions.ts'
 
 export interface Asking {
   /** The room's id. */
@@ -30,7 +31,8 @@ export interface Asking {
 }
 
 /** The first release recorded only `afterSeq`, `deadline` and `answer`. */
-interface QuestionRecord extends Partial<Pick<OpenQuestion, 'room' | 'thread' | 'id' | 'deadline' | 'number'>> {
+interface QuestionRecord
+  extends Partial<Pick<OpenQuestion, 'room' | 'thread' | 'id' | 'deadline' | 'number' | 'takes'>> {
   afterSeq: number
   digest?: string
   /** `null` once it has timed out. */
@@ -40,29 +42,31 @@ interface QuestionRecord extends Partial<Pick<OpenQuestion, 'room' | 'thread' | 
 /** After an absence, an answer that came in time may still be on its way from Switch. */
 const GRACE = 5_000
 const LONGEST_OUTAGE_WAIT = 60_000
-const REMEMBERED = 30 * 86_400_000
 
 export function allows(who: Who, sender: Sender): boolean | Promise<boolean> {
   return typeof who === 'function' ? who(sender) : who.includes(sender.id)
 }
 
+function takesOf({ who, match, threadOnly }: Asking): Takes {
+  return { from: typeof who === 'function' ? undefined : who, match: match && [match.source, match.flags], threadOnly }
+}
+
 /** Asks questions and keeps those that are open. Each is recorded, so a later try gets the same answer without asking. */
 export class Questions {
+  readonly past: PastQuestions
   readonly #rooms = new Map<string, RoomQuestions>()
   /** The open questions that have no asker, by their event, and who waits to see whether they get one. */
   readonly #dormant = new Map<string, { questions: Set<OpenQuestion>; waiting: (() => void)[] }>()
-  /** When each question's message was posted. */
-  readonly #asked: StoredValues
 
   constructor(
     private readonly needs: Needs<'clock' | 'connection' | 'database' | 'serverClock' | 'signal'>,
     logs: EventLogs,
     private readonly lanes: { lastSeq(): number; caughtUp(room: string): Promise<void> },
   ) {
-    this.#asked = new StoredValues(needs.database, 'asked')
+    this.past = new PastQuestions(needs)
     for (const { event, key, record } of logs.pending<QuestionRecord>('ask')) {
-      const { room, thread, afterSeq, id, deadline, number, answer } = record
-      if (room && answer === undefined) this.#keepDormant({ key, event, room, thread, afterSeq, id, deadline, number })
+      const { room, thread, answer, digest, ...known } = record
+      if (room && answer === undefined) this.#keepDormant({ ...known, key, event, room, thread })
     }
   }
 
@@ -70,10 +74,6 @@ export class Questions {
   openIn(room: string): RoomQuestions | undefined {
     const open = this.#rooms.get(room)
     return open?.all.size ? open : undefined
-  }
-
-  wasQuestion(id: string): boolean {
-    return this.#asked.get(id) !== undefined
   }
 
   /** Resolves when the question's handler has asked it again, or has gone another way. */
@@ -87,13 +87,8 @@ export class Questions {
     const dormant = this.#dormant.get(event)
     if (!dormant) return
     this.#dormant.delete(event)
-    for (const question of dormant.questions) this.#in(question.room).remove(question)
+    for (const question of dormant.questions) this.#withdraw(question)
     for (const wake of dormant.waiting) wake()
-  }
-
-  prune(): void {
-    const sql = "DELETE FROM entries WHERE scope = 'asked' AND CAST(value AS INTEGER) < ?"
-    this.needs.database.run(sql, this.needs.serverClock.now() - REMEMBERED)
   }
 
   /** Without an `attempt` the question lasts only as long as the process. */
@@ -104,8 +99,9 @@ export class Questions {
     const key = attempt
       ? this.#claim(attempt, digest)
       : `${digest} ${this.needs.clock.monotonic()} ${this.#in(room).all.size}`
+    const takes = takesOf(asking)
     const recorded = attempt?.log.get<QuestionRecord>(key)
-    const record: QuestionRecord = { afterSeq: this.lanes.lastSeq(), ...recorded, digest, room, thread }
+    const record: QuestionRecord = { afterSeq: this.lanes.lastSeq(), ...recorded, digest, room, thread, takes }
     const save = (changes: Partial<QuestionRecord>): void => attempt?.log.set(key, Object.assign(record, changes))
     const posted = this.needs.database.transaction(() => {
       if (!recorded?.digest) save({})
@@ -114,7 +110,7 @@ export class Questions {
     let answer = record.answer
     if (answer === undefined) {
       const { afterSeq, id, deadline, number } = record
-      const question = { key, event: attempt?.entry.id, room, thread, afterSeq, id, deadline, number }
+      const question = { key, event: attempt?.entry.id, room, thread, afterSeq, takes, id, deadline, number }
       const waiting = this.#open(question, asking, posted, save, attempt)
       answer = await (attempt ? attempt.wait(waiting, { freeLane: true }) : waiting)
     }
@@ -137,7 +133,7 @@ export class Questions {
 
   async #open(
     question: OpenQuestion,
-    { text, who, match, ignores, threadOnly = false, timeout, signal }: Asking,
+    { text, who, match, ignores, timeout, signal }: Asking,
     posted: Promise<{ id: string }>,
     save: (changes: Partial<QuestionRecord>) => void,
     attempt: Attempt | undefined,
@@ -149,14 +145,16 @@ export class Questions {
     for (const it of signals) it.addEventListener('abort', abort)
     const close = (answer: Message | null): Message | null => {
       open.remove(question)
-      save({ answer })
+      this.needs.database.transaction(() => {
+        save({ answer })
+        this.past.close(question, answer?.timestamp ?? (question.deadline as number))
+      })
       over.abort()
       return answer
     }
     const answered = new Promise<Message | null>((resolve) => {
       question.asker = {
         text,
-        threadOnly,
         fits: (message, request) => !ignores?.(message) && (!match || request.search(match) >= 0),
         allows: (sender) => allows(who, sender),
         save: () => save({ number: question.number }),
@@ -164,6 +162,7 @@ export class Questions {
       } satisfies Asker
     })
     open.add(question)
+    this.past.reopen(question)
     const wasAsked = question.deadline !== undefined
     const sending = posted.then(({ id }) => {
       if (question.id !== undefined || over.signal.aborted) return
@@ -172,7 +171,7 @@ export class Questions {
       if (open.all.get(question.key) === question) open.add(question)
       const write = (): void => {
         save({ id, deadline: question.deadline })
-        if (!question.thread) this.#asked.set(id, this.needs.serverClock.now())
+        if (!question.thread) this.past.posted(id)
       }
       this.needs.database.transaction(write, { flush: false })
     })
@@ -187,10 +186,11 @@ export class Questions {
       return await Promise.race([answered, expiry])
     } catch (error) {
       const isLive = open.all.get(question.key) === question
-      open.remove(question)
       // The next try may ask it again, and an answer that comes meanwhile waits for that.
       if (isLive && attempt?.signal.aborted && !attempt.log.isClosed)
         this.#keepDormant({ ...question, asker: undefined })
+      else if (hasCode(error, 'stopped') || this.needs.signal.aborted) open.remove(question)
+      else this.#withdraw(question)
       throw error
     } finally {
       for (const it of signals) it.removeEventListener('abort', abort)
@@ -208,6 +208,13 @@ export class Questions {
     if (wasAway || wasOffline) await sleep(clock, GRACE, signal)
     await unlessAborted(this.lanes.caughtUp(room), signal)
     signal.throwIfAborted()
+  }
+
+  #withdraw(question: OpenQuestion): void {
+    const open = this.#in(question.room)
+    if (open.all.get(question.key) !== question) return
+    open.remove(question)
+    this.past.withdraw(question)
   }
 
   #keepDormant(question: OpenQuestion): void {
