@@ -22,6 +22,7 @@ import { Scheduler } from '../dispatch/schedules/scheduler.ts'
 import { Memberships } from '../group/memberships.ts'
 import { namedRooms } from '../group/named-rooms.ts'
 import { ActivityCards } from '../plugin/calls/activity.ts'
+import { switchCalls } from '../plugin/calls/switch-calls.ts'
 import { Commands } from '../plugin/commands/commands.ts'
 import { RoomAsking } from '../plugin/contexts/asking.ts'
 import { createRoom } from '../plugin/contexts/create-room.ts'
@@ -108,10 +109,14 @@ export class Wiring implements PluginParts {
     this.#questions = new Questions(needs, logs, { lastSeq, caughtUp })
     this.#following = new Following(needs)
     this.cancellations = new Cancellations(logs, (entry) => this.chain.isForUs(entry))
-    const poster = new Poster(needs, directory, this.outbox, checkMessageLength(options.messageLength))
+    const messageLength = checkMessageLength(options.messageLength)
+    const poster = new Poster(needs, directory, this.outbox, messageLength)
     const asking = new RoomAsking(needs, directory, poster, this.#questions, new Approvals(needs))
     this.#activity = new ActivityCards(needs, this.inbox)
-    this.#createRoom = (name) => createRoom(needs, { directory, poster, asking, activity: this.#activity }, name)
+    this.#createRoom = (name) => {
+      const calls = switchCalls(needs, directory, messageLength, name)
+      return createRoom(needs, { directory, poster, asking, activity: this.#activity, calls }, name)
+    }
     this.chain = new HandlerChain(needs, {
       directory,
       router,

@@ -4,6 +4,7 @@ import type { Message } from '../switch/messages/events.ts'
 import type { LineType } from '../switch/messages/lines.ts'
 import type { OutgoingFile } from '../switch/messages/uploads.ts'
 import type { Answer, Approval, ApproveOptions, AskOptions } from './contexts.ts'
+import type { SwitchCalls } from './switch-calls.ts'
 
 export interface PostOptions {
   /** The id of a message to reply to in a thread. */
@@ -23,7 +24,7 @@ export interface Posted {
   id: string
 }
 
-export interface Room {
+export interface Room extends SwitchCalls {
   readonly name: string
   /** Throws until the agent has seen this room on the server once. */
   readonly id: string

@@ -200,6 +200,17 @@ export class SwitchClient {
     return answer.event_id
   }
 
+  /** Posts once, with the mentions in front, and gives the id and each agent's status. */
+  async tell(
+    room: string,
+    { names, roles, body, thread }: { names: string[]; roles: string[]; body: string; thread?: string },
+  ): Promise<{ id: string; statuses: Record<string, string> }> {
+    const schema = posted.extend({ target_statuses: optional(z.record(z.string(), z.string()), "targets' statuses") })
+    const args = { body, target_names: names, target_roles: roles, thread_id: thread }
+    const answer = await this.callFor(schema, 'send_targeted_message', args, { room })
+    return { id: answer.event_id, statuses: answer.target_statuses ?? {} }
+  }
+
   async upload(
     room: string,
     given: OutgoingFile | StreamedFile,

@@ -70,6 +70,7 @@ const V0_9 = {
   /** The gateway checks `Origin`, and can rotate a key. */
   guardedGateway: false,
   consoleChats: false,
+  roomSchedules: false,
 
   leaveEvents: false,
   /** Rooms are private unless asked otherwise, only their owners change them, and archived ones take no posts. */
@@ -141,6 +142,7 @@ const V0_32: Traits = {
   mirrorsEdits: true,
   guardedGateway: true,
   consoleChats: true,
+  roomSchedules: true,
 }
 
 export const RELEASES: Record<Dialect, Traits> = { '0.9': V0_9, '0.19': V0_19, '0.31': V0_31, '0.32': V0_32 }

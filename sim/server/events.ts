@@ -28,9 +28,9 @@ export function messageEvent(
     attachments: entry.attachments,
     ...(traits.senderFacts && {
       // It marks a template's kickoff or a scheduled message, and not Switch's notices.
-      sender_kind: null,
+      sender_kind: entry.onBehalfOf ? 'platform' : null,
       sender_role: user ? (user.role === 'admin' ? traits.highestRole : 'member') : null,
-      on_behalf_of: null,
+      on_behalf_of: entry.onBehalfOf?.name ?? null,
       opening_message: null,
     }),
     ...(traits.routingFacts && {

@@ -141,6 +141,8 @@ export interface Entry {
   skippedBy?: Set<Agent>
   /** It was sent to `everyone`. */
   pagesRoom?: boolean
+  /** The agent whose schedule Switch posted it for. */
+  onBehalfOf?: Agent
   /** For a departure, the name of whoever removed the member. */
   removedBy?: string
   /** The agents whose turn for it failed, and so can be retried. */
@@ -183,6 +185,32 @@ export interface Document {
   createdAt: number
 }
 
+export interface Reference {
+  id: string
+  type: string
+  name: string
+  description: string
+  instructions: string
+  value: { urls: string[] }
+  owner: User
+  read_visibility: string
+  write_visibility: string
+}
+
+export interface Schedule {
+  id: string
+  author: Agent
+  agents: Agent[]
+  text: string
+  cron: string | null
+  runAt: number | null
+  timezone: string
+  paused: boolean
+  nextRunAt: number | null
+  lastRunAt: number | null
+  disarm?: () => void
+}
+
 export interface Room {
   id: string
   transportId: string
@@ -205,6 +233,10 @@ export interface Room {
   people: Set<Human>
   roles: Map<string, Role>
   documents: Set<Document>
+  references: Set<Reference>
+  /** Labels, by the id of the room that is pointed at. */
+  links: Map<string, string>
+  schedules: Map<string, Schedule>
   log: Entry[]
   entries: Map<string, Entry>
   /** With stored events, how much of the timeline is old enough to be read as conversation. */

@@ -22,6 +22,7 @@ export interface Draft {
   backdate?: number
   routed?: { to: Agent; as: Routing }
   pagesRoom?: boolean
+  onBehalfOf?: Agent
 }
 
 const NO_ATTACHMENTS: Attachment[] = []
@@ -42,6 +43,7 @@ export function append(world: SwitchWorld, room: Room, kind: Entry['kind'], draf
     loggedAt,
     byServer: draft.byServer ?? false,
     pagesRoom: draft.pagesRoom,
+    onBehalfOf: draft.onBehalfOf,
   }
   room.log.push(entry)
   if (kind !== 'hidden') room.entries.set(entry.id, entry)
@@ -67,7 +69,7 @@ function keepFromConversation(entry: Entry, agent: Agent): void {
 
 /** Gives one agent its event, and returns what Switch answers in that agent's name. */
 function deliver(world: SwitchWorld, room: Room, entry: Entry, agent: Agent, draft: Draft): Draft | undefined {
-  const { from } = entry
+  const from = entry.onBehalfOf ?? entry.from
   const lost = draft.lost || world.faults.strike('burst-loss', agent.name) !== undefined
   const isNotice = from.kind === 'platform' && world.traits.senderFacts
   const called = !lost && !isNotice && (room.channelType === 'direct' || isMentioned(world, room, agent, entry.body))

@@ -205,7 +205,19 @@ export function createdRoom(world: SwitchWorld, room: Room): object {
   return { id: room.id, name: room.name, ...transportIds(world, room), failed_attachments: [] }
 }
 
-export function resources(room: Room): object {
+export function linksOf(world: SwitchWorld, room: Room): [Room, object][] {
+  return [...room.links].flatMap(([id, label]): [Room, object][] => {
+    const target = world.rooms.get(id)
+    if (!target) return []
+    const { name, description } = target
+    return [[target, { target_room_id: id, target_room_name: name, target_room_description: description, label }]]
+  })
+}
+
+export function resources(world: SwitchWorld, room: Room): object {
+  const references = [...room.references].map(({ id, type, name, description, instructions, value }) => {
+    return { id, type, name, description, instructions, value }
+  })
   const documents = [...room.documents].map(({ id, name, description, instructions, home, creator }) => {
     return {
       id,
@@ -216,7 +228,8 @@ export function resources(room: Room): object {
       created_by_agent_id: creator?.id ?? null,
     }
   })
-  return { reference_types: {}, references: [], documents, packages: [], linked_rooms: [] }
+  const linked_rooms = linksOf(world, room).map(([, view]) => view)
+  return { reference_types: {}, references, documents, packages: [], linked_rooms }
 }
 
 export function bridgeList(world: SwitchWorld): object[] {

@@ -4,7 +4,20 @@ import type { Card } from './cards.ts'
 import type { Dialect, Traits } from './dialect.ts'
 import { Faults } from './faults.ts'
 import type { Redaction } from './guardrails.ts'
-import type { Agent, ApiKey, Bridge, Document, Entry, Human, Platform, Room, Task, Upload, User } from './model.ts'
+import type {
+  Agent,
+  ApiKey,
+  Bridge,
+  Document,
+  Entry,
+  Human,
+  Platform,
+  Reference,
+  Room,
+  Task,
+  Upload,
+  User,
+} from './model.ts'
 import { forbidden, Invalid } from './wire.ts'
 
 export const ADMIN: Platform = { kind: 'platform', name: 'admin', sender: '@switch-admin:localhost' }
@@ -44,6 +57,7 @@ export class SwitchWorld {
   readonly cards: Card[] = []
   readonly turns = new Map<string, TurnRows>()
   readonly documents = new Map<string, Document>()
+  readonly references = new Map<string, Reference>()
   readonly tasks = new Map<string, Task>()
   readonly media = new Map<string, Upload>()
   readonly mcpSessions = new Set<string>()

@@ -1,4 +1,5 @@
 import type { Posted, Room } from '../../api/room.ts'
+import type { SwitchCalls } from '../../api/switch-calls.ts'
 import { hasCode, SwitchAgentsError } from '../../base/errors.ts'
 import { newId } from '../../base/ids.ts'
 import type { Directory } from '../../core/directory.ts'
@@ -18,12 +19,13 @@ interface RoomParts {
   poster: Poster
   asking: RoomAsking
   activity: ActivityCards
+  calls: SwitchCalls
 }
 
 /** The `Room` that plugins see, for a room given by name or id. */
 export function createRoom(
   needs: Needs<'client' | 'clock' | 'name' | 'random' | 'signal'>,
-  { directory, poster, asking, activity }: RoomParts,
+  { directory, poster, asking, activity, calls }: RoomParts,
   name: string,
 ): Room {
   const { client, clock } = needs
@@ -41,6 +43,7 @@ export function createRoom(
   }
 
   const self: Room = {
+    ...calls,
     get name() {
       return directory.nameOf(directory.find(name) ?? name)
     },

@@ -11,6 +11,7 @@ import { statusOf } from '../presence.ts'
 import { participants, resources, rolePreviews } from '../views.ts'
 import { Invalid } from '../wire.ts'
 import { type Caller, connectedRoom, type Operations, operation, optionalText, text } from './operation.ts'
+import { linkedRooms } from './resources.ts'
 
 const names = z.array(text).nullish()
 
@@ -43,7 +44,8 @@ function connect(caller: Caller, roomId: string): object {
     description: room.description,
     participants: participants(world, room),
     instructions: room.instructions ? `## Room-specific instructions\n\n${room.instructions}` : '',
-    ...resources(room),
+    ...resources(world, room),
+    linked_rooms: linkedRooms(caller, room),
     roles: rolePreviews(world, room, agent),
   }
   const released = bind(caller, room)
@@ -104,7 +106,7 @@ export function conversationOperations(traits: Traits): Operations {
       post(caller.world, connectedRoom(caller), caller, { body, thread }),
     ),
     send_targeted_message: sendTargeted,
-    list_references: operation({}, (caller) => resources(connectedRoom(caller))),
+    list_references: operation({}, (caller) => resources(caller.world, connectedRoom(caller))),
     load_internal_documents: operation({ ids: z.array(text) }, (caller, { ids }) =>
       documents.loadDocuments(caller.world, connectedRoom(caller), caller.agent, ids),
     ),

@@ -2,8 +2,10 @@ import { z } from 'zod'
 import type { Traits } from '../dialect.ts'
 import { conversationOperations } from './conversation.ts'
 import type { Operation } from './operation.ts'
+import { resourceOperations } from './resources.ts'
 import { roomListOperations } from './room-list.ts'
 import { roleOperations, roomOperations } from './rooms.ts'
+import { scheduleOperations } from './schedules.ts'
 import { taskOperations } from './tasks.ts'
 
 const catalogues = new Map<Traits, Map<string, Operation>>()
@@ -18,6 +20,8 @@ export function operationsOf(traits: Traits): Map<string, Operation> {
       ...roomListOperations(traits),
       ...roomOperations(traits),
       ...roleOperations,
+      ...resourceOperations,
+      ...(traits.roomSchedules && scheduleOperations),
       ...taskOperations(traits),
     }
     catalogue = new Map(Object.entries(all))
