@@ -130,7 +130,8 @@ export class HandlerChain {
     if (!event.replayed && log.isEmpty && catchUp.passesOver(entry)) return SKIP
     const match = router.match(event, line, addressee === 'other')
     if (match.routes.length === 0) return SKIP
-    const sender = event.kind === 'message' && !line && !event.replayed ? event.message.sender : undefined
+    const isGuarded = event.kind === 'message' && !line && !event.replayed && !event.byPlatform
+    const sender = isGuarded ? event.message.sender : undefined
     const verdict = sender && guard.admit(lane, sender, seq)
     if (verdict !== 'park') return this.#run(match, line, verdict)
     if (!log.isEmpty) return this.#run(match, line)

@@ -36,6 +36,8 @@ export interface TaskChange {
 export interface Circumstances {
   direct?: true
   fromOwner?: boolean
+  /** Switch posted it for someone, as it does a room schedule's text, so it answers nothing. */
+  byPlatform?: true
   /** Why it is addressed to an agent that it does not name, in Switch's word. */
   routed?: string
 }
@@ -93,6 +95,7 @@ const message = envelope({
   thread_id: z.string().nullish(),
   attachments: attachmentsSchema,
   sender_owns_agent: optional(z.boolean(), "telling the agent's owner from others"),
+  sender_kind: optional(z.string(), 'keeping scheduled messages from the loop guard'),
   follow_up: optional(z.string(), ROUTED),
   routed: optional(z.boolean(), ROUTED),
 }).extend({ channel_type: optional(z.string(), 'telling direct chats from rooms') })
@@ -155,6 +158,7 @@ const READERS = new Map<string, Reader>([
     addressed: payload.addressed,
     direct: channel_type === 'direct' || undefined,
     fromOwner: payload.sender_owns_agent,
+    byPlatform: payload.sender_kind === 'platform' || undefined,
     routed: payload.follow_up ?? (payload.routed ? 'auto_route' : undefined),
   })),
   reader('room_join', join, ({ room_id: room, payload }) => ({
