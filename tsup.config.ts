@@ -4,6 +4,7 @@ import { defineConfig } from 'tsup'
 const libraries = Object.fromEntries(
   Object.entries({
     index: 'framework/index.ts',
+    ai: 'ai/index.ts',
     brain: 'framework/brain/index.ts',
     testing: 'sim/testing/index.ts',
   }).filter(([, file]) => existsSync(file)),

@@ -11,6 +11,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^switch-agents$/, replacement: source('framework/index.ts') },
+      { find: 'switch-agents/ai', replacement: source('ai/index.ts') },
       { find: 'switch-agents/brain', replacement: source('framework/brain/index.ts') },
       { find: 'switch-agents/testing', replacement: source('sim/testing/index.ts') },
     ],

@@ -16,6 +16,7 @@ export async function loadPlugin(spec: string, baseDir: string): Promise<Plugin>
   const { createJiti } = await import('jiti')
   const virtualModules = {
     'switch-agents': await import('../framework/index.ts'),
+    'switch-agents/ai': await import('../ai/index.ts'),
     'switch-agents/brain': await import('../framework/brain/index.ts'),
   }
   const jiti = createJiti(join(resolve(baseDir), 'plugin.js'), { virtualModules, fsCache: false })

@@ -16,7 +16,7 @@ function project() {
   writeSamples(dir)
   mkdirSync(join(dir, 'node_modules'))
   symlinkSync(root, join(dir, 'node_modules/switch-agents'), 'junction')
-  for (const name of ['@types', 'vitest'])
+  for (const name of ['@types', 'vitest', 'ai', '@ai-sdk'])
     symlinkSync(join(root, 'node_modules', name), join(dir, 'node_modules', name), 'junction')
   return dir
 }

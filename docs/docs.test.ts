@@ -1,5 +1,5 @@
 // Starts the manual's plugins and runs its tests. docs.e2e.test.ts compiles every block and runs the whole programs.
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { createWorld } from 'switch-agents/testing'
@@ -9,6 +9,9 @@ import { pages, root, samples, writeSamples } from './test-support/samples.ts'
 
 const dir = realpathSync(mkdtempSync(join(tmpdir(), 'samples-')))
 writeSamples(dir, (code) => code.replace("'node:test'", "'vitest'"))
+mkdirSync(join(dir, 'node_modules'))
+for (const name of ['ai', '@ai-sdk'])
+  symlinkSync(join(root, 'node_modules', name), join(dir, 'node_modules', name), 'junction')
 afterAll(() => rmSync(dir, { recursive: true }))
 
 const ofKind = (wanted) => samples.filter(({ kind }) => kind === wanted)

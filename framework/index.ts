@@ -37,6 +37,7 @@ export type {
   ReplyingContext,
   RoutingReason,
   ScheduleContext,
+  StepOptions,
   TaskContext,
   Who,
 } from './api/contexts.ts'
@@ -47,7 +48,7 @@ export type { Posted, PostOptions, Role, Room } from './api/room.ts'
 export type { NewRoomSchedule, SwitchCalls, TargetStatus, Targets, Told } from './api/switch-calls.ts'
 export { backoff, type Clock, type Random, sleep } from './base/clock.ts'
 export { type DeadlineOptions, withDeadline } from './base/deadline.ts'
-export { type Duration, duration } from './base/duration.ts'
+export { type Duration, duration, milliseconds } from './base/duration.ts'
 export {
   ConfigError,
   type ConfigErrorCode,
@@ -71,6 +72,7 @@ export type { DocumentInfo, Participant, RoomDetails } from './switch/client.ts'
 export type { Transport } from './switch/detect.ts'
 export type { AttachmentInfo, Message, TaskChange } from './switch/messages/events.ts'
 export { defineProtocol, type LineType, type Protocol } from './switch/messages/lines.ts'
+export { isSpoken } from './switch/messages/notices.ts'
 export { isPerson, type Sender } from './switch/messages/senders.ts'
 export type { OutgoingFile } from './switch/messages/uploads.ts'
 export type { NewReference, Reference, RoomLink } from './switch/resources.ts'

@@ -4,11 +4,12 @@ import { posix } from 'node:path'
 import ts from 'typescript'
 
 const MAY_IMPORT = {
-  cli: ['sim', 'agents', 'rooms', 'framework'],
+  cli: ['sim', 'ai', 'agents', 'rooms', 'framework'],
   sim: ['agents', 'rooms', 'framework'],
   rooms: ['framework'],
   // Plugins reach the framework as users do, through `switch-agents` and `switch-agents/brain`.
   agents: [],
+  ai: [],
   examples: [],
   framework: [],
 }

@@ -178,6 +178,8 @@ export interface Agent<Fields = unknown> {
   web(options: WebOptions): Promise<Web>
   /** Registers another agent. It exists only where the process was given a registration token. */
   readonly register?: (agent: { name: string; description: string }) => Promise<{ id: string; apiKey: string }>
+  /** Adds one call of a language model, and its tokens, to the metrics. */
+  countModelCall(tokens: { input: number; output: number }): void
   /** Any Switch operation by name, such as `list_agents`. `room` is for those that act in a room. */
   call(operation: string, args?: object, options?: { room?: string; signal?: AbortSignal }): Promise<unknown>
 

@@ -3,9 +3,19 @@ import type { Logger } from '../base/log.ts'
 import type { Store } from '../store/store.ts'
 import type { AttachmentInfo, Message, TaskChange } from '../switch/messages/events.ts'
 import type { Sender } from '../switch/messages/senders.ts'
+import type { Agent } from './agent.ts'
 import type { Posted, PostOptions, Room } from './room.ts'
 
+export interface StepOptions {
+  /** Tells steps of one name apart whatever their order. If no stored one has this `input`, order decides. */
+  input?: string
+  /** The largest result: 1 MiB. */
+  maxBytes?: number
+}
+
 export interface BaseContext {
+  /** What the plugin's `setup` was given. */
+  readonly agent: Agent
   /** The same in every run of this event. */
   readonly id: string
   /**
@@ -17,7 +27,11 @@ export interface BaseContext {
   /** Aborts at the handler's time-out, when the work is cancelled, and when a stop reaches its deadline. */
   readonly signal: AbortSignal
   /** Runs `work` once, and gives later tries its stored result, which must be JSON. A repeated name counts up. */
-  step<T>(name: string, work: () => T | Promise<T>): Promise<T>
+  step<T>(name: string, work: () => T | Promise<T>, options?: StepOptions): Promise<T>
+  /** Calls the synchronous `write` once for this event and name. What it writes to `agent.store` commits with its JSON result. */
+  once<T>(name: string, write: () => T): T
+  /** Ends the event as `cancelOn` does: `signal` aborts, and nothing is tried again. It throws. */
+  abandon(): never
   /** Lets the room go on meanwhile, and keeps its deadline through restarts. It is not the handler's time. */
   sleep(duration: Duration): Promise<void>
 }

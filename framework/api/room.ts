@@ -1,6 +1,6 @@
 import type { z } from 'zod'
 import type { DocumentInfo, Participant, RoomDetails } from '../switch/client.ts'
-import type { Message } from '../switch/messages/events.ts'
+import type { AttachmentInfo, Message } from '../switch/messages/events.ts'
 import type { LineType } from '../switch/messages/lines.ts'
 import type { OutgoingFile } from '../switch/messages/uploads.ts'
 import type { Answer, Approval, ApproveOptions, AskOptions } from './contexts.ts'
@@ -48,6 +48,8 @@ export interface Room extends SwitchCalls {
   working<T>(work: () => T | Promise<T>, options?: { label?: string }): Promise<T>
   /** The newest messages, oldest first, own posts included. With `thread`, all of that thread. */
   history(options?: { limit?: number; before?: number; thread?: string }): Promise<Message[]>
+  /** The content of a file that a message in `history` has. */
+  download(file: AttachmentInfo, options?: { signal?: AbortSignal }): Promise<Buffer>
   participants(): Promise<Participant[]>
   details(): Promise<RoomDetails>
   documents(): Promise<DocumentInfo[]>

@@ -16,6 +16,9 @@ export const COUNTERS = {
   reconnects: ['reconnects', 'Connections opened after the first'],
   posts: ['posts_sent', 'Posts that reached their room'],
   failedPosts: ['posts_failed', 'Posts that were refused, given up or expired'],
+  modelCalls: ['model_calls', 'Finished calls of a language model'],
+  inputTokens: ['model_input_tokens', 'Tokens that language models read'],
+  outputTokens: ['model_output_tokens', 'Tokens that language models wrote'],
 } as const
 
 export type Counters = Record<keyof typeof COUNTERS, number>

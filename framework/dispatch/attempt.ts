@@ -225,8 +225,7 @@ export class Attempt {
   }
 
   /** Gives what `make` gave at this point of the event's first try. What `make` writes commits with the record. */
-  once<T>(make: () => T): T {
-    const key = this.nextKey('once')
+  once<T>(make: () => T, key = this.nextKey('once')): T {
     const recorded = this.log.get<{ value: T }>(key)
     if (recorded) return recorded.value
     return this.needs.database.transaction(() => {

@@ -32,8 +32,8 @@ export function retryIn(
   error: unknown,
   random: Random,
 ): number | undefined {
-  // Another try would only pay for the step again.
-  if (tries >= attempts || hasCode(error, 'bad_step')) return undefined
+  // Another try would only pay for the step again, or meet the same refusal.
+  if (tries >= attempts || hasCode(error, 'bad_step', 'model_unavailable')) return undefined
   if (!waits) return backoff(tries + 1, random)
   return Math.min(waits.longest, waits.first * 2 ** (tries - 1) * (1 + random() / 10))
 }

@@ -56,7 +56,7 @@ export interface PluginParts {
 /** The `agent` that one plugin's `setup` is given. */
 export function createAgentApi(parts: PluginParts, plugin: string): Agent {
   const { needs, options, registrations } = parts
-  const scope: Scope = { name: plugin, log: needs.log.child({ plugin }), layers: [] }
+  const scope: Scope = { name: plugin, log: needs.log.child({ plugin }), layers: [], agent: () => agent }
   parts.router.addScope(scope)
   const contended = new Set<Lease>()
 
@@ -190,6 +190,11 @@ export function createAgentApi(parts: PluginParts, plugin: string): Agent {
     },
     web: (webOptions) => registrations.addWeb(webOptions, scope.log),
     register: options.register,
+    countModelCall({ input, output }) {
+      needs.counters.modelCalls++
+      needs.counters.inputTokens += input
+      needs.counters.outputTokens += output
+    },
     async call(operation, args, { room, signal } = {}) {
       return needs.client.call(operation, args, { signal, room: room && (await parts.directory.resolve(room)) })
     },

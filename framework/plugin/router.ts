@@ -1,3 +1,4 @@
+import type { Agent } from '../api/agent.ts'
 import type { Context, Middleware } from '../api/contexts.ts'
 import type { Logger } from '../base/log.ts'
 import type { Part } from '../dispatch/attempt.ts'
@@ -11,6 +12,7 @@ import { firstWord } from './commands/commands.ts'
 
 /** One plugin's part of an agent. */
 export interface Scope {
+  agent(): Agent
   readonly name: string
   readonly log: Logger
   readonly layers: Layer[]

@@ -11,7 +11,7 @@ export function answerApproval(
   title: string | RegExp = '',
 ): void {
   const fits = (text: string): boolean => (typeof title === 'string' ? text.includes(title) : text.search(title) >= 0)
-  const cards = standIn.cards(room).filter((card) => fits(card.title))
+  const cards = standIn.cards(room).filter((card) => fits(card.title) || fits(card.detail ?? ''))
   const posts = standIn.messages(room).filter((post) => isSpeech(post) && post.sender.startsWith('@switch-agent-'))
   const question = posts.findLast(({ body }) => fits(body) && /\byes or no\b/i.test(body))
   // A card that is closed can still be pressed, to no effect.

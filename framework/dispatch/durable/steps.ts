@@ -1,7 +1,9 @@
+import type { StepOptions } from '../../api/contexts.ts'
 import { sleep } from '../../base/clock.ts'
 import { ConfigError } from '../../base/errors.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { Attempt } from '../attempt.ts'
+import { digestOf } from './post-keys.ts'
 
 const LARGEST_RESULT = 2 ** 20
 const DEEPEST_RESULT = 200
@@ -9,17 +11,22 @@ const DEEPEST_RESULT = 200
 const LONGEST_NAP = 600_000
 
 /** Runs `work` once for the event, and gives later tries its stored result. A repeated name counts up. */
-export async function runStep<T>(attempt: Attempt, name: string, work: () => T | Promise<T>): Promise<T> {
+export async function runStep<T>(
+  attempt: Attempt,
+  name: string,
+  work: () => T | Promise<T>,
+  { input, maxBytes = LARGEST_RESULT }: StepOptions = {},
+): Promise<T> {
   if (typeof name !== 'string' || typeof work !== 'function') {
     throw new ConfigError('bad_step', 'A step needs a name and a function.', "Write ctx.step('plan', () => …).")
   }
   if (!attempt.isRecording()) return work()
   const { log } = attempt
-  const key = attempt.nextKey(`step ${JSON.stringify(name)}`)
+  const key = input === undefined ? attempt.nextKey(`step ${JSON.stringify(name)}`) : keyByInput(attempt, name, input)
   const recorded = log.get<{ value: T }>(key)
   if (recorded) return structuredClone(recorded.value)
   const run = async (): Promise<T> => {
-    const value = asJson(name, await attempt.inStep(key, work))
+    const value = asJson(name, await attempt.inStep(key, work), maxBytes)
     attempt.recordStep(key, { value })
     return value
   }
@@ -33,8 +40,20 @@ export async function runStep<T>(attempt: Attempt, name: string, work: () => T |
   }
 }
 
+/** The input is noted when the step begins, so that one that was cut short does not take another's result. */
+function keyByInput(attempt: Attempt, name: string, input: string): string {
+  const digest = digestOf([input])
+  const key = attempt.claim<string>(
+    `input ${JSON.stringify(name)}`,
+    (noted) => noted === digest,
+    () => true,
+  )
+  if (attempt.log.get(key) === undefined) attempt.log.set(key, digest)
+  return `${key} step 0`
+}
+
 /** A first try must see just what a later one will. */
-function asJson<T>(name: string, value: T): T {
+function asJson<T>(name: string, value: T, maxBytes: number): T {
   const fault = faultIn(value, 'it', 0)
   if (fault) {
     const fix = 'Return plain objects, arrays, strings, numbers, booleans and null.'
@@ -42,8 +61,8 @@ function asJson<T>(name: string, value: T): T {
   }
   const json = JSON.stringify(value)
   if (json === undefined) return value
-  if (Buffer.byteLength(json) <= LARGEST_RESULT) return JSON.parse(json)
-  const reason = `The result of the step "${name}" is over ${LARGEST_RESULT} bytes.`
+  if (Buffer.byteLength(json) <= maxBytes) return JSON.parse(json)
+  const reason = `The result of the step "${name}" is over ${maxBytes} bytes.`
   throw new ConfigError('bad_step', reason, 'Keep it in a file or a database, and return where it is.')
 }
 

@@ -1,3 +1,4 @@
+import type { Agent } from '../../api/agent.ts'
 import type {
   Attachment,
   Context,
@@ -10,6 +11,7 @@ import type {
 } from '../../api/contexts.ts'
 import type { Room } from '../../api/room.ts'
 import { milliseconds } from '../../base/duration.ts'
+import { SwitchAgentsError } from '../../base/errors.ts'
 import type { Logger } from '../../base/log.ts'
 import type { Attempt } from '../../dispatch/attempt.ts'
 import type { Following } from '../../dispatch/conversation/following.ts'
@@ -56,7 +58,30 @@ class BaseContext {
   }
 
   get step(): MessageContext['step'] {
-    return (name, work) => this.attempt.within(() => runStep(this.attempt, name, work))
+    return (name, work, options) => this.attempt.within(() => runStep(this.attempt, name, work, options))
+  }
+
+  get once(): MessageContext['once'] {
+    const { attempt } = this
+    return (name, write) => (attempt.isRecording() ? attempt.once(write, attempt.namedKey('once', name)) : write())
+  }
+
+  get abandon(): MessageContext['abandon'] {
+    return () => {
+      const { attempt } = this
+      if (!attempt.isOver) {
+        attempt.checkpoint()
+        attempt.life.cancel()
+      }
+      throw (
+        attempt.signal.reason ??
+        new SwitchAgentsError('try_over', 'This try at the event is over.', 'Await all that the handler starts.')
+      )
+    }
+  }
+
+  get agent(): Agent {
+    return this.scope.agent()
   }
 
   get sleep(): MessageContext['sleep'] {

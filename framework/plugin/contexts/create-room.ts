@@ -105,6 +105,7 @@ export function createRoom(
         .filter(({ timestamp }) => before === undefined || timestamp < before)
         .slice(-(limit ?? messages.length))
     },
+    download: async ({ ref }, options) => client.download(await roomId(), ref, options?.signal),
     participants: async () => client.participants(await roomId()),
     details: async () => client.roomDetails(await roomId()),
     documents: async () => client.documents(await roomId()),
