@@ -12,7 +12,7 @@ import type { Reconciler } from './reconciler.ts'
 // Eight identical refusals in two minutes get a key throttled.
 const AFTER_REFUSAL = 30_000
 const STEADY_AFTER = 10_000
-/** An open that we gave up on can reach the server this much later, and take over from our own next one. */
+/** An open that we gave up on, or died in, can reach the server this much later, and take over from our own next one. */
 const LATE_OPEN = 60_000
 
 /** The agent's one reader: connects, hands events to the intake, and reconnects for as long as that can help. */
@@ -46,6 +46,7 @@ export class Reader {
       ...this.needs.values.get('resume'),
       generation: undefined,
     }
+    if (needs.values.get('opening')) this.#abandonedAt = needs.clock.monotonic()
   }
 
   /** Runs until the agent stops. Rejects with a cause that trying again cannot mend. */
@@ -86,14 +87,17 @@ export class Reader {
     if ((this.needs.values.get('standIn') ?? false) !== isStandIn) this.needs.values.set('standIn', isStandIn)
     const transports = this.options.transport ? [this.options.transport] : info.transports
     const link = { client, info, position: this.#position, sink: this.#sink, signal, pollWait: this.options.pollWait }
+    this.#write(() => this.needs.values.set('opening', true))
     return listen(link, transports, (transport) => {
       this.#openedAt = clock.monotonic()
+      if (transport !== transports[0]) this.#abandonedAt = this.#openedAt
       if (this.#hasBeenOnline) counters.reconnects++
       this.#hasBeenOnline = true
       log.info({ transport, version: info.version }, 'online')
-      this.#write(() =>
-        this.needs.values.set('connection', { online: true, since: clock.now(), transport, version: info.version }),
-      )
+      this.#write(() => {
+        this.needs.values.delete('opening')
+        this.needs.values.set('connection', { online: true, since: clock.now(), transport, version: info.version })
+      })
       connection.set(true)
     })
   }

@@ -12,6 +12,8 @@ import { verdictOn } from './verdicts.ts'
 
 /** How long a post with no answer is given to land before history is searched for it. */
 export const SETTLE = 5_000
+/** A proxy's JSON can pass for Switch's, so history is asked for some twenty seconds before it counts as unreadable. */
+const MOST_UNREADABLE = 8
 
 export type CourierNeeds = Needs<'client' | 'clock' | 'database' | 'connection' | 'log' | 'random' | 'signal'>
 
@@ -133,7 +135,7 @@ export class Courier {
     const { client, clock, random, signal } = this.needs
     const { room } = this.row
     await sleep(clock, after, signal)
-    for (let failures = 1; ; failures++) {
+    for (let failures = 1, unreadable = 0; ; failures++) {
       await this.#whenReady()
       try {
         if (!this.#unanswered) return void (await client.history(room, { limit: 1, signal }))
@@ -149,7 +151,7 @@ export class Courier {
         if (error.transient || error.fromProxy) {
           if (verdictOn(error).outcome !== 'paused') this.#patience.renew()
         } else if (!this.#unanswered) return undefined
-        else if (failures >= 3) throw cannotTell(`the room's history cannot be read. ${error.reason}`)
+        else if (++unreadable >= MOST_UNREADABLE) throw cannotTell(`the room's history cannot be read. ${error.reason}`)
         await sleep(clock, error.retryAfter ?? backoff(failures, random), signal)
       }
     }

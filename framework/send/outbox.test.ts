@@ -42,6 +42,15 @@ test.each([
   expect([bot.failure, bot.heldPosts()]).toEqual([undefined, []])
 })
 
+test("a post that may have landed outwaits a proxy's JSON in place of history", async () => {
+  const { world, bot, ada, server } = await botIn('0.32')
+  server.inject('proxy', { status: 502, served: true, path: '/message' })
+  await ada.say('@bot hi')
+  server.inject('proxy', { status: 200, form: 'json', path: '/ops', times: 5 })
+  await world.advance('1m')
+  expect([bot.posts, bot.heldPosts(), bot.held()]).toEqual([['re hi'], [], []])
+})
+
 test.each([false, true])(
   "a proxy's Retry-After is waited out, whatever the agent's clock says (a date: %s)",
   async (dated) => {

@@ -1,4 +1,3 @@
-
 import { ROOM_WIDE_WORDS } from '../switch/messages/mentions.ts'
 
 // Words that notify a whole room in Mattermost, Slack, Discord or Matrix. Switch before 0.30 passes them on as they are.

@@ -41,6 +41,8 @@ interface Values {
   resume: Resume
   /** As the agent last saw it. */
   connection: ConnectionRecord
+  /** A request to open the connection has not been answered. */
+  opening: true
   /** The server said that it is a stand-in. */
   standIn: boolean
   /** What the agent's own messages have as their sender's id. */

@@ -4,7 +4,7 @@ import { ConfigError } from '../../framework/base/errors.ts'
 import type { Card } from './cards.ts'
 import { isShown, pingsRoom } from './chat-app.ts'
 import { DIALECTS, type Dialect, RELEASES, type Trait } from './dialect.ts'
-import type { Agent, Attachment, Bridge, Entry, Room, Routing } from './model.ts'
+import type { Agent, Attachment, Entry, Room, Routing } from './model.ts'
 import type { SwitchWorld } from './world.ts'
 
 // What the stand-in's controls take and give, and how they find what a test names.
@@ -41,7 +41,7 @@ export interface RoomOptions {
 export interface BridgeOptions {
   running?: boolean
   /** Which channels Switch can make there. With `linked`, a private one needs an owner who is in the chat app. */
-  channels?: Bridge['channels']
+  channels?: 'any' | 'linked' | 'public' | 'none'
 }
 
 export interface SayOptions {
