@@ -82,6 +82,10 @@ export class Outbox {
     return this.#await(seq, signal)
   }
 
+  isHeld(key: string): boolean {
+    return this.#table.byKey(key)?.status === 'held'
+  }
+
   /** Resolves when the room, or every room, has nothing left to send. */
   async flushed(room?: string): Promise<void> {
     if (room) await this.#senders.get(room)

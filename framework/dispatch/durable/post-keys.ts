@@ -27,18 +27,24 @@ export function digestOf(content: (string | undefined)[]): string {
 /**
  * Gives the outbox keys of a post's parts, which are the same in every try that means the same post. That is one
  * with the same name or content; or, since a model never says the same twice, the next one that a crash cut short.
- * After a try that threw, other content is a new post.
+ * After a try that threw, other content is a new post, which takes the place of one that could not be sent.
  */
-export function postKeys(attempt: Attempt, { content, parts, name, isExact }: PostIdentity, log: Logger): string[] {
+export function postKeys(
+  attempt: Attempt,
+  { content, parts, name, isExact }: PostIdentity,
+  log: Logger,
+  isHeld: (key: string) => boolean,
+): string[] {
   const digest = digestOf(content)
   const { generation } = attempt
-  const isCutShort = (record: PostRecord, key: string): boolean =>
-    !isExact && !record.isExact && record.generation === generation && attempt.log.isInherited(key)
+  const isReplaceable = (record: PostRecord, key: string): boolean =>
+    !isExact && !record.isExact && ((record.generation === generation && attempt.log.isInherited(key)) || isHeld(key))
   const key =
     name === undefined
-      ? attempt.claim<PostRecord>('post', (record) => record.digest === digest, isCutShort)
+      ? attempt.claim<PostRecord>('post', (record) => record.digest === digest, isReplaceable)
       : attempt.namedKey('post', name)
-  const earlier = attempt.log.get<PostRecord>(key)
+  const recorded = attempt.log.get<PostRecord>(key)
+  const earlier = recorded && recorded.digest !== digest && isHeld(key) ? undefined : recorded
   if (earlier && earlier.digest !== digest && name === undefined) {
     const fix = 'Make the text in a `ctx.step`, or give the post a `key`.'
     log.warn({ event: attempt.entry.id }, `a post differs from the one before the restart, and is taken for it. ${fix}`)

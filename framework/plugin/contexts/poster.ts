@@ -72,6 +72,7 @@ export class Poster {
       attempt,
       { content: [room, question, ...pieces], parts: parts.length, name, isExact: question !== undefined || undefined },
       this.needs.log,
+      (key) => this.outbox.isHeld(key),
     )
     return keys.map((partKey, part) => [parts[part] as Post, partKey])
   }
