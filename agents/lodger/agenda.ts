@@ -3,6 +3,7 @@ import type { TimedAction } from './actions.ts'
 import { converse, type Request } from './conversation.ts'
 import { type Parts, UNHURRIED } from './parts.ts'
 import type { Place } from './privacy.ts'
+import { replyStep } from './receipts.ts'
 import { carryOut, deliver, explain, type Reply, record } from './reply.ts'
 import { clip, oneLine } from './text.ts'
 import { fromLocal, localDay, MINUTE, quietUntil, spokenTime } from './time.ts'
@@ -105,7 +106,7 @@ export class Agenda {
   }
 
   async #run(ctx: ScheduleContext<Item>): Promise<void> {
-    const { agent, config, people, receipts, home } = this.parts
+    const { agent, config, people, home } = this.parts
     const item = ctx.data
     const jobs = this.#jobs[item.kind]
     const room = agent.rooms().find(({ id }) => id === item.room)
@@ -127,10 +128,10 @@ export class Agenda {
       if (this.#isFirstToday(`held ${item.number}`, ctx)) await room?.post(HELD_BACK)
       return
     }
-    const { id, signal } = ctx
-    const reply = await receipts.once(id, (): Reply | Promise<Reply> => {
+    const { signal } = ctx
+    const reply = await replyStep(agent.store, ctx, (): Reply | Promise<Reply> => {
       if (item.kind === 'task')
-        return this.#work(ctx, { id, signal, kind: 'task', place, sender: item.by, text: item.text })
+        return this.#work(ctx, { signal, kind: 'task', place, sender: item.by, text: item.text })
       const isLate = agent.clock.now() - ctx.due > LATE
       const text = `Reminder${isLate ? ` (due ${spokenTime(ctx.due, config.timezone)})` : ''}: ${item.text}`
       record(this.parts, place, 'scheduled', text)
@@ -147,19 +148,19 @@ export class Agenda {
   }
 
   async #beat(ctx: ScheduleContext): Promise<void> {
-    const { home, privacy, receipts } = this.parts
+    const { agent, home, privacy } = this.parts
     const text = home.read('private/HEARTBEAT.md')
     const place = text && !this.#quietUntil() && (await privacy.find())
     if (!place) return
-    const { id, signal } = ctx
-    const reply = await receipts.once(id, () => this.#work(ctx, { id, signal, kind: 'heartbeat', place, text }))
+    const { signal } = ctx
+    const reply = await replyStep(agent.store, ctx, () => this.#work(ctx, { signal, kind: 'heartbeat', place, text }))
     await deliver(this.parts, place.room, place.room.post, reply)
   }
 
   async #work(ctx: ScheduleContext<unknown>, request: Request): Promise<Reply> {
     const { kind, place } = request
     try {
-      const answer = await converse(this.parts, { ...request, context: [MAY_BE_SILENT] })
+      const answer = await converse(this.parts, ctx, { ...request, context: [MAY_BE_SILENT] })
       const text = answer.text.replace(/\W/g, '') === NOTHING ? '' : answer.text
       const refuseOthers = (): string => 'Scheduled work cannot schedule, cancel or give commands.'
       const reply = await carryOut(this.parts, place, { ...answer, text }, refuseOthers)

@@ -2,6 +2,7 @@ import { basename } from 'node:path'
 import { messageOf, type ScheduleContext, SwitchAgentsError } from 'switch-agents'
 import { excerpt, LONGEST_MEMORY, Memory } from './memory.ts'
 import type { Parts } from './parts.ts'
+import { stepUnlessDone } from './receipts.ts'
 import { paragraphs, section } from './text.ts'
 import { localDay } from './time.ts'
 
@@ -35,7 +36,8 @@ async function consolidateOldest(parts: Parts, ctx: ScheduleContext, folder: str
     return day < today && (index === 0 || size < LONGEST_BATCH)
   })
   if (days.length === 0) return false
-  const { before, answer } = await parts.receipts.once(`${ctx.id} ${basename(folder)} ${days[0]}`, async () => {
+  const batch = `${basename(folder)} ${days[0]}`
+  const { before, answer } = await stepUnlessDone(parts.agent.store, ctx, batch, async () => {
     const curated = memory.curated()
     const logs = excerpt(memory.entries(days), LONGEST_BATCH)
     const prompt = paragraphs(section('Memory so far', curated || '(empty)'), section('Daily logs', logs))

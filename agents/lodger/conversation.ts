@@ -1,10 +1,11 @@
-import { SwitchAgentsError } from 'switch-agents'
+import { type BaseContext, SwitchAgentsError } from 'switch-agents'
 import { BrainError } from 'switch-agents/brain'
 import { ACTIONS_GUIDE, parseAnswer } from './actions.ts'
 import { runHook } from './hooks.ts'
 import { excerpt, isFrom, LONGEST_MEMORY, Memory } from './memory.ts'
 import type { Parts } from './parts.ts'
 import type { Place } from './privacy.ts'
+import { stepUnlessDone } from './receipts.ts'
 import { clip, paragraphs, section } from './text.ts'
 import { spokenTime } from './time.ts'
 
@@ -24,8 +25,6 @@ interface Conversation {
 }
 
 export interface Request {
-  /** The same in every run of the event. */
-  id: string
   kind: 'message' | 'task' | 'heartbeat'
   place: Place
   sender?: { id: string; name: string }
@@ -44,11 +43,11 @@ const keyOf = ({ room, isPrivate }: Place): string => `conversation ${isPrivate 
 export const sourceOf = ({ room }: Place): string => `#${room.name}`
 
 /** One turn with its hooks. A message continues the room's conversation; scheduled work starts afresh. */
-export async function converse(parts: Parts, request: Request): Promise<Answer> {
-  const { agent, config, receipts } = parts
-  const { id, kind, place, sender, text, signal } = request
+export async function converse(parts: Parts, ctx: BaseContext, request: Request): Promise<Answer> {
+  const { agent, config } = parts
+  const { kind, place, sender, text, signal } = request
   const facts = { agent: agent.name, kind, room: place.room.name, private: place.isPrivate, sender, text }
-  const said = await receipts.once(`${id} turn`, async () => {
+  const said = await stepUnlessDone(agent.store, ctx, 'turn', async () => {
     const added = await runHook(agent, config, 'before', facts, signal)
     return takeTurn(parts, { ...request, context: [...(request.context ?? []), added] })
   })

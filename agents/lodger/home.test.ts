@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { receive } from './files.ts'
 import { Home } from './home.ts'
 import { Memory } from './memory.ts'
+import { temporaryFolder } from './test-support/household.ts'
 
 test('a link planted in the folder is never followed', async () => {
   const [dir, outside] = [0, 1].map(() => mkdtempSync(join(tmpdir(), 'lodger-')))
@@ -29,4 +30,10 @@ test('a link planted in the folder is never followed', async () => {
   home.copyTo(sibling)
   expect(readdirSync(sibling.path)).toEqual(['private'])
   expect([readdirSync(outside), readFileSync(canary, 'utf8')]).toEqual([['2026-01-05.md'], 'canary'])
+})
+
+test.each(['private', 'skills'])('a folder whose `%s` is a link is refused', (name) => {
+  const dir = temporaryFolder()
+  symlinkSync(temporaryFolder(), join(dir, name))
+  expect(() => new Home(dir).furnish('lodger')).toThrow(`${name} is a link`)
 })

@@ -10,7 +10,7 @@ import { Home } from './home.ts'
 import { type Parts, UNHURRIED } from './parts.ts'
 import { People } from './people.ts'
 import { Privacy } from './privacy.ts'
-import { Receipts } from './receipts.ts'
+import { pruneReceipts } from './receipts.ts'
 import { Siblings } from './siblings.ts'
 import { listen } from './talk.ts'
 import { type Brain, Thinker } from './thinker.ts'
@@ -30,15 +30,14 @@ export function createLodger(outside: Outside): Plugin<typeof Config> {
 }
 
 function lodge(agent: Agent, config: Config, outside: Outside, parent?: People): void {
-  const { store, clock, log } = agent
+  const { store, log } = agent
   store.set('version', store.get('version') ?? STORE_VERSION)
   const folder = config.folder?.replace(/^~(?=$|[\\/])/, homedir) ?? `lodgers/${agent.name}`
   const home = new Home(resolve(agent.baseDir, folder))
   const people = new People(store, () => parent?.owners() ?? config.owners)
   const privacy = new Privacy(agent, home, people)
-  const receipts = new Receipts(store, clock)
   const thinker = new Thinker(agent, config, outside)
-  const parts: Parts = { agent, config, home, people, privacy, receipts, thinker }
+  const parts: Parts = { agent, config, home, people, privacy, thinker }
 
   agent.onStart(() => {
     home.furnish(agent.name)
@@ -57,7 +56,8 @@ function lodge(agent: Agent, config: Config, outside: Outside, parent?: People):
   agent.cron(
     NIGHTLY,
     (ctx) => {
-      receipts.prune()
+      // By when it was due, so that a late run spares those of events that have waited as long.
+      pruneReceipts(store, ctx.due)
       return consolidate(parts, ctx)
     },
     { ...UNHURRIED, name: 'nightly', timezone: config.timezone },

@@ -3,7 +3,6 @@ import type { Config } from './config.ts'
 import type { Home } from './home.ts'
 import type { People } from './people.ts'
 import type { Privacy } from './privacy.ts'
-import type { Receipts } from './receipts.ts'
 import type { Thinker } from './thinker.ts'
 
 /** What one lodger is made of. */
@@ -13,7 +12,6 @@ export interface Parts {
   home: Home
   people: People
   privacy: Privacy
-  receipts: Receipts
   thinker: Thinker
 }
 

@@ -1,9 +1,12 @@
 import { cpSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { JobTable } from '../../framework/store/job-table.ts'
 import { StoredValues } from '../../framework/store/store.ts'
-import { household } from './test-support/household.ts'
+import { acting, hang, household } from './test-support/household.ts'
 
 const STORED = new URL('./test-support/stored-0.1/', import.meta.url)
+/** Release 0.1 named a handler by its position. */
+const MENTION_HANDLER = 'lodger#4'
 
 test('what release 0.1 stored is found whole', async () => {
   const { world, lodger, brain, ask, skip, posts, folder } = await household({ now: '2026-01-06T12:30:00Z' })
@@ -18,7 +21,9 @@ test('what release 0.1 stored is found whole', async () => {
   new StoredValues(lodger.database, 'store:lodger').clear()
   for (const [scope, key, value] of entries) {
     if (key.startsWith('receipt ')) continue
-    new StoredValues(lodger.database, scope).set(key, key.startsWith('seal ') ? { ...value, members } : value)
+    // The file is in today's format already, which has a table for jobs.
+    if (scope === 'jobs') new JobTable(lodger.database).save(value, value.due)
+    else new StoredValues(lodger.database, scope).set(key, key.startsWith('seal ') ? { ...value, members } : value)
   }
   await lodger.restart()
 
@@ -32,4 +37,34 @@ test('what release 0.1 stored is found whole', async () => {
   expect(brain.turns[1].prompt).toMatch(/Mum lives in Bergen.*Check the tide/s)
   await skip('32m')
   expect(posts('study').at(-1)).toBe('Reminder: Call Mum')
+})
+
+test.each([
+  ['its turn', false],
+  ['its whole reply', true],
+])('an event that release 0.1 left with %s done is not done twice', async (_done, hasReply) => {
+  const { world, lodger, brain, ada, ask, posts } = await household()
+  brain.answer = () => acting({ do: 'remind', in: '1h', text: 'tea' })
+  await ask('remind me')
+  const said = `Sure.${brain.answer()}`
+  brain.answer = hang
+  const { id } = await ada.say('@lodger remind me')
+  lodger.crash()
+
+  // Its records, with the reminder above as the job that this event added.
+  const store = new StoredValues(lodger.database, 'store:lodger')
+  const at = world.clock.now()
+  store.set(`receipt ${id} turn`, { at, value: said })
+  if (hasReply) store.set(`receipt ${id}`, { at, value: { text: 'Sure. As stored.', files: [], isPrivate: true } })
+  const added = { id: 'job', when: { at }, due: at + 3_600_000, data: { number: 1, kind: 'remind', text: 'tea' } }
+  new StoredValues(lodger.database, `steps:${id}`).set(`${id} ${MENTION_HANDLER} once 0`, { value: added })
+  const before = posts('study').length
+  await lodger.restart()
+  await world.advance('5s')
+
+  expect(posts('study').slice(before)).toEqual([
+    expect.stringMatching(hasReply ? /^Sure. As stored.$/ : /^Sure.\s+Scheduled reminder 1/),
+  ])
+  expect(brain.turns).toHaveLength(2)
+  expect(await ask('reminders')).toBe('- reminder 1, Monday 2026-01-05 13:00: tea')
 })

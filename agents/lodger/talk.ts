@@ -3,6 +3,7 @@ import { type Call, type Household, obey, shown } from './commands.ts'
 import { converse, sourceOf } from './conversation.ts'
 import { type LoadResizer, receive } from './files.ts'
 import { UNHURRIED } from './parts.ts'
+import { replyStep } from './receipts.ts'
 import { carryOut, deliver, explain, type Reply, record } from './reply.ts'
 import { paragraphs, section } from './text.ts'
 import { DAY } from './time.ts'
@@ -14,17 +15,17 @@ const HOW_TO_BE_PRIVATE =
 
 /** Who is heard, and the answer to each thing that they say. */
 export function listen(house: Household, loadResizer: LoadResizer): void {
-  const { agent, people, privacy, receipts } = house
+  const { agent, people, privacy } = house
   /** What `!interrupt` ends, by room. */
   const turns = new Map<string, AbortController>()
 
   /** Whatever goes wrong becomes the reply, except a stop: then the event runs again at the next start. */
   async function answer(ctx: MessageContext | ControlContext, respond: (call: Call) => Promise<Reply>): Promise<void> {
-    const { id, room, sender } = ctx
+    const { room, sender } = ctx
     const turn = new AbortController()
     const signal = AbortSignal.any([ctx.signal, turn.signal])
     turns.set(room.id, turn)
-    const reply = await receipts.once(id, () =>
+    const reply = await replyStep(agent.store, ctx, () =>
       room.typing(async () => {
         let isPrivate = false
         try {
@@ -48,11 +49,11 @@ export function listen(house: Household, loadResizer: LoadResizer): void {
 
   async function chat(ctx: MessageContext, call: Call): Promise<Reply> {
     const { place, signal } = call
-    const { id, request: text } = ctx
+    const text = ctx.request
     const sender = { id: ctx.sender.id, name: ctx.sender.name }
     const { descriptions, images, problems } = await receive(ctx, place.folder, loadResizer)
     const context = [...descriptions, ...problems, section('Already scheduled', house.agenda.list(place))]
-    const said = await converse(house, { id, kind: 'message', place, sender, text, context, images, signal })
+    const said = await converse(house, ctx, { kind: 'message', place, sender, text, context, images, signal })
     record(house, place, sourceOf(place), `${sender.name}: ${text}`)
     const reply = await carryOut(house, place, said, async (action) => {
       if (action.do === 'cancel') return house.agenda.cancel(action.id, place)
@@ -106,7 +107,7 @@ export function listen(house: Household, loadResizer: LoadResizer): void {
     'mention',
     async (ctx) => {
       const code = PAIR.exec(ctx.request)?.[1]
-      if (code) return ctx.reply(await receipts.once(ctx.id, () => pair(ctx, code)))
+      if (code) return ctx.reply(await replyStep(agent.store, ctx, () => pair(ctx, code)))
       if (/^\/?whoami$/i.test(ctx.request)) return ctx.reply(`Your sender id is ${shown(ctx.sender.id)}`)
       if (!people.standing(ctx.sender.id)) return turnAway(ctx)
       return answer(ctx, async (call) => {
