@@ -1,77 +1,72 @@
 import { createWorld } from 'switch-agents/testing'
 import { expect, test } from 'vitest'
-import { deployApproval } from './deploy-approval.ts'
+import { withFakeService } from './test-support/crashes.ts'
 
-/** `step` plays the deploy service, and is told how many calls it has had. */
-async function team(step = async (_calls) => true) {
-  const world = createWorld()
-  const keys = []
-  const plugin = deployApproval(() => (request) => step(keys.push(request.key)))
-  const [ada, bob] = [world.person('Ada', { id: '@ada:chat' }), world.person('Bob', { id: '@bob:chat' })]
-  const config = { room: 'deploys', ledger: 'ledger', approvers: [ada.id, bob.id], deployUrl: 'http://deploy.test' }
-  world.room('deploys', { roles: { deployer: { exclusive: true } } })
-  const start = (name) => world.start(plugin, { name, config, rooms: ['deploys', 'ledger'] })
-  const main = await start('main')
-  await world.advance('10s')
-  const standby = await start('standby')
-  const [answer] = await bob.say('@deployer deploy prod 1.4.2')
-  const code = /approve (\w+)/.exec(answer)[1]
-  const outcomes = () => [...main.posts, ...standby.posts].filter((text) => /^(Deployed|Could not)/.test(text))
-  return { world, ada, bob, main, standby, code, keys, outcomes }
+/** Bob has asked for a deploy. He and Ada are the approvers. */
+async function requested(config = {}, options = {}) {
+  const world = createWorld(options)
+  const { service, plugin } = withFakeService()
+  const [ada, bob] = [world.person('ada'), world.person('bob')]
+  const deployer = await world.start(plugin, {
+    name: 'deployer',
+    config: { approvers: [ada.id, bob.id], deployUrl: 'http://deploy.test', verifyAfter: '1m', ...config },
+  })
+  const request = await bob.say('@deployer deploy prod latest')
+  return { world, service, orders: service.calls.orders, ada, bob, deployer, request }
 }
 
-test('it refuses the requester, a namesake of an approver and a forged line, and deploys once on approval', async () => {
-  const { world, ada, bob, code, keys, outcomes } = await team()
-  const namesake = world.person('Ada', { id: '@mallory:chat' })
-  expect(await bob.say(`@deployer approve ${code}`)).toEqual(['You cannot approve your own request.'])
-  expect(await namesake.say(`@deployer approve ${code}`)).toEqual([expect.stringContaining('You may not')])
-  const { body } = world.switch.messages('ledger').find((message) => message.body.includes('REQUESTED'))
-  await namesake.say(body.replace('REQUESTED', 'APPROVED').replace('bob:chat', 'ada:chat'), { room: 'ledger' })
-  expect(await ada.say('@deployer approve 12345678')).toEqual([expect.stringContaining('no such request')])
-  await world.advance('5s')
-  expect(keys).toEqual([])
-
-  expect(await ada.say(`@deployer approve ${code}`)).toContain(`Approved 1.4.2 to prod (\`${code}\`).`)
-  expect(await ada.say(`@standby approve ${code}`)).toContain('That was already approved.')
+test.each([
+  ['in words', {}],
+  ['on a card', { dialect: '0.32', chatApp: true }],
+])('neither the requester nor a namesake of an approver can approve %s', async (_how, options) => {
+  const { world, orders, ada, bob, deployer, request } = await requested({}, options)
+  await bob.approve()
+  await world.person('ada', { id: '@mallory:chat' }).approve()
+  expect(orders).toEqual([])
+  await ada.approve()
+  await world.advance('55s')
+  expect(orders).toEqual([{ env: 'prod', version: '1.1', key: request.id, approvedBy: ada.id }])
+  expect(deployer.messages.at(-1)).toMatchObject({ text: 'Deployed 1.1 to prod.', thread: request.id })
   await world.advance('10s')
-  expect(keys).toHaveLength(1)
-  expect(outcomes()).toEqual([`Deployed 1.4.2 to prod (\`${code}\`).`])
+  expect(deployer.posts.at(-1)).toBe('1.1 to prod is healthy: no errors')
 })
 
-test('the standby knows what was pending when the main agent died', async () => {
-  const { world, ada, main, standby, code, keys } = await team()
-  main.crash()
-  await world.advance('30s')
-  expect(await ada.say('@deployer pending')).toEqual([`- 1.4.2 to prod (\`${code}\`), by Bob`])
-  await ada.say(`@deployer approve ${code}`)
-  await main.restart()
-  await world.advance('30s')
-  expect(keys).toHaveLength(1)
-  expect(standby.posts).toContain(`Deployed 1.4.2 to prod (\`${code}\`).`)
+test('a no, silence and "stop" each deploy nothing', async () => {
+  const { world, orders, ada, bob, deployer } = await requested({ approveWithin: '30s' })
+  expect(await ada.say('no')).toEqual(['Not deploying: ada said no.'])
+  await bob.say('@deployer deploy prod 2.0')
+  await world.advance('35s')
+  expect(deployer.posts.at(-1)).toBe('Not deploying: nobody approved in time.')
+  await bob.say('@deployer deploy prod 2.1')
+  expect(await bob.say('@deployer stop')).toEqual([expect.stringMatching(/^Stopped/)])
+  await ada.say('yes')
+  expect(orders).toEqual([])
 })
 
-test('a deploy that a crash cuts short is asked for again under the same key', async () => {
-  const { world, ada, main, code, keys, outcomes } = await team((calls) =>
-    calls === 1 ? new Promise(() => {}) : Promise.resolve(true),
-  )
-  await ada.say(`@deployer approve ${code}`)
-  await world.advance('2s')
-  expect(keys).toHaveLength(1)
-  main.crash()
-  await world.advance('30s')
-  await main.restart()
-  await world.advance('30s')
-  expect(keys).toEqual([keys[0], keys[0]])
-  expect(outcomes()).toHaveLength(1)
+test('the only approver is told that someone else has to ask', async () => {
+  const { request } = await requested({ approvers: ['@bob:stand-in'] })
+  expect(request).toEqual(['You are the only approver, so someone else has to ask.'])
 })
 
-test('an unknown outcome is tried again, and a refusal is final', async () => {
-  const { world, ada, code, keys, outcomes } = await team(async (calls) => {
-    if (calls === 1) throw new Error('no answer')
-    return false
-  })
-  await ada.say(`@deployer approve ${code}`)
+test('an unknown outcome is tried again under the same key, and a refusal is final', async () => {
+  const { world, service, ada, deployer, request } = await requested()
+  const keys = []
+  service.deploy = async ({ key }) => {
+    if (keys.push(key) === 1) throw new Error('No answer.')
+    return { ok: false, report: 'prod is frozen' }
+  }
+  await ada.approve()
   await world.advance('30s')
-  expect(keys).toEqual([keys[0], keys[0]])
-  expect(outcomes()).toEqual([`Could not deploy 1.4.2 to prod (\`${code}\`).`])
+  expect(keys).toEqual([request.id, request.id])
+  expect(deployer.posts.slice(1)).toEqual(['Could not deploy 1.1 to prod: prod is frozen'])
+})
+
+test('it says so when the service stays down', async () => {
+  const { world, service, ada, deployer, request } = await requested()
+  service.deploy = () => Promise.reject(new Error('No answer.'))
+  await ada.approve()
+  await world.advance('15m')
+  expect(deployer.messages.slice(1)).toMatchObject([
+    { text: expect.stringMatching(/^I gave up.*No answer/), thread: request.id },
+  ])
 })

@@ -1,78 +1,63 @@
-import { createHash } from 'node:crypto'
-import { definePlugin, type Grant, type Plugin, sleep, z } from 'switch-agents'
-import { type DeployStep, postTo } from './deploy-step.ts'
-import { applyLine, codeOf, type DeployRequest, Deploys, describe } from './requests.ts'
+import { type ConversationOptions, definePlugin, defusePings, duration, type Plugin, z } from 'switch-agents'
+import { type DeployService, serviceAt } from './service.ts'
 
 const Config = z.object({
-  room: z.string(),
-  ledger: z.string(),
   /** Sender ids, which `whoami` tells. Anyone can take an approver's name. */
   approvers: z.array(z.string()).min(1),
   deployUrl: z.url(),
+  approveWithin: duration.prefault('24h'),
+  verifyAfter: duration.prefault('10m'),
 })
 
-/** Either agent records requests and approvals in the ledger. The one that holds the lease deploys. */
-export function deployApproval(stepFor: (url: string) => DeployStep): Plugin<typeof Config> {
+const args = z.object({ env: z.enum(['staging', 'prod']), version: z.string().regex(/^\w[\w.+-]{0,63}$/) })
+
+const LONG_WORK: ConversationOptions = {
+  concurrency: 'thread',
+  cancelOn: 'stop',
+  onCancel: (ctx) => ctx.reply('Stopped. A deploy that had begun is not undone.'),
+  retry: { attempts: 8, backoff: '5s' },
+}
+
+/** Plans a deploy, waits for someone else's approval, deploys, and checks the result later. */
+export function deployApproval(serviceFor: (url: string) => DeployService): Plugin<typeof Config> {
   return definePlugin({
     name: 'deploy-approval',
     config: Config,
-    setup(agent, config) {
-      const deploy = stepFor(config.deployUrl)
-      const initial = (): Map<string, DeployRequest> => new Map()
-      const ledger = agent.ledger(config.ledger, Deploys, { initial, apply: applyLine })
-      // The role makes @deployer reach whichever agent is on duty.
-      const lease = agent.lease(config.ledger, 'deployer', { role: { room: config.room, name: 'deployer' } })
-      const requests = (): DeployRequest[] => [...ledger.state.values()]
+    setup(agent, { approvers, deployUrl, approveWithin, verifyAfter }) {
+      const service = serviceFor(deployUrl)
 
-      const target = z.object({ env: z.enum(['staging', 'prod']), version: z.string().regex(/^\w[\w.+-]{0,63}$/) })
-      agent.command('deploy', { description: 'asks for a deploy', args: target }, async (ctx) => {
-        const key = createHash('sha256').update(ctx.id).digest('hex')
-        await ledger.append(Deploys.REQUESTED, { key, ...ctx.args, by: ctx.sender })
-        // Promise nothing until the standby can read it.
-        await ledger.sent()
-        await ctx.reply(`Requested. An approver other than ${ctx.sender.name} can say \`approve ${codeOf({ key })}\`.`)
-      })
+      agent.command('deploy', { description: 'asks for a deploy', args, ...LONG_WORK }, async (ctx) => {
+        const from = approvers.filter((id) => id !== ctx.sender.id)
+        if (from.length === 0) return ctx.reply('You are the only approver, so someone else has to ask.')
 
-      const approval = {
-        description: 'approves a deploy',
-        args: z.object({ code: z.string() }),
-        allow: config.approvers,
-      }
-      agent.command('approve', approval, async (ctx) => {
-        await ledger.sync()
-        const request = requests().find((each) => codeOf(each) === ctx.args.code)
-        if (!request) return ctx.reply('There is no such request. `pending` lists them.')
-        if (request.by.id === ctx.sender.id) return ctx.reply('You cannot approve your own request.')
-        const isDecided = request.status !== 'pending'
-        if (!isDecided) await ledger.append(Deploys.APPROVED, { key: request.key, by: ctx.sender })
-        await ledger.sent()
-        return ctx.reply(isDecided ? 'That was already approved.' : `Approved ${describe(request)}.`)
-      })
-
-      agent.command('pending', { description: 'lists what waits for approval' }, async (ctx) => {
-        await ledger.sync()
-        const pending = requests().filter(({ status }) => status === 'pending')
-        await ctx.reply(pending.map((each) => `- ${describe(each)}, by ${each.by.name}`).join('\n') || 'Nothing waits.')
-      })
-
-      /** Deploys what is approved, one at a time, until the grant ends. */
-      async function serve({ signal }: Grant): Promise<void> {
-        // The last holder may have finished something that this agent has not heard of yet.
-        await ledger.sync()
-        for (; ; await sleep(agent.clock, 1_000, signal)) {
-          const request = requests().find(({ status }) => status === 'approved')
-          if (!request || !lease.held) continue
-          const ok = await deploy(request, signal)
-          await agent
-            .room(config.room)
-            .post(`${ok ? 'Deployed' : 'Could not deploy'} ${describe(request)}.`, { signal })
-          await ledger.append(Deploys.FINISHED, { key: request.key, ok })
+        // A step, so that what is deployed is what was approved, even if `latest` has moved by a restart.
+        const plan = await ctx.step('plan', () => service.plan(ctx.args, ctx.signal))
+        const target = { env: ctx.args.env, version: plan.version }
+        const what = `${target.version} to ${target.env}`
+        const detail = defusePings(plan.changes)
+        const { approved, by } = await ctx.approve(`Deploy ${what}?`, { from, detail, timeout: approveWithin })
+        if (!approved) {
+          return ctx.reply(`Not deploying: ${by ? `${by.name} said no` : 'nobody approved in time'}.`, {
+            inThread: true,
+          })
         }
-      }
 
-      agent.onStart(() => lease.whileHeld(serve))
+        const order = { ...target, key: ctx.id, approvedBy: by.id }
+        const { ok, report } = await ctx.step('deploy', () => service.deploy(order, ctx.signal))
+        if (!ok) return ctx.reply(`Could not deploy ${what}: ${defusePings(report)}`)
+        await ctx.reply(`Deployed ${what}.`, { inThread: true })
+
+        await ctx.sleep(verifyAfter)
+        const health = await ctx.step('verify', () => service.verify(target, ctx.signal))
+        const verdict = `${what} is ${health.ok ? 'healthy' : 'NOT healthy'}: ${defusePings(health.report)}`
+        return ctx.reply(verdict, { key: 'verdict' })
+      })
+
+      agent.onDeadLetter(({ room, event, error }) =>
+        room?.post(`I gave up on a deploy, so see how far it got. ${error}`, { thread: event.thread ?? event.id }),
+      )
     },
   })
 }
 
-export default deployApproval(postTo)
+export default deployApproval(serviceAt)

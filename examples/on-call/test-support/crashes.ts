@@ -1,0 +1,24 @@
+import { crashEverywhere } from 'switch-agents/testing'
+import { expect } from 'vitest'
+import onCall from '../on-call.ts'
+
+/** An incident that is escalated once, taken and resolved, with a crash at each point in turn. */
+export function crashAnIncident(dialect, escalateAfter) {
+  return crashEverywhere(
+    onCall,
+    async (world, pager) => {
+      await world.person('cy').say('@on-call page the site is down')
+      const thread = pager.messages[0].id
+      await world.advance(escalateAfter)
+      await world.advance('10s')
+      await world.person('bob').say('ack', { thread })
+      await world.person('bob').say('resolved', { thread })
+      expect(pager.posts.slice(2)).toEqual([
+        expect.stringMatching(/^@bob No answer from ada/),
+        expect.stringMatching(/^bob has it/),
+        'Resolved by bob.',
+      ])
+    },
+    { dialects: [dialect], config: { room: 'general', responders: ['ada', 'bob'], escalateAfter } },
+  )
+}
