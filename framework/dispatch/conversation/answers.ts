@@ -39,10 +39,14 @@ export class Answers {
       (this.questions.openIn(room)?.within(message, addressee === 'us', (id) => past.wasQuestion(id)) ?? []).filter(
         (question) => seq > question.afterSeq && isChosen(question),
       )
+    // A crash can lose a question's id, so any thread may be its own until its handler has asked again.
+    const unplaced = message.thread
+      ? [...(this.questions.openIn(room)?.all.values() ?? [])].filter(({ id }) => !id)
+      : []
+    const dormant = [...inReach(), ...unplaced].filter(({ asker }) => !asker)
+    if (dormant.length > 0) await attempt.wait(this.#whenAwake(dormant, attempt.signal), { freeLane: true })
     const sending = [...(this.questions.openIn(room)?.sending ?? [])]
     if (sending.length > 0) await attempt.wait(Promise.allSettled(sending))
-    const dormant = inReach().filter(({ asker }) => !asker)
-    if (dormant.length > 0) await attempt.wait(this.#whenAwake(dormant, attempt.signal), { freeLane: true })
 
     const fitting: OpenQuestion[] = []
     for (const question of inReach()) {
