@@ -160,5 +160,5 @@ function checkLength(part: string, text: string): void {
 
 /** Switch gives only an id. A chat account's ends in its user name. */
 function answerer(id: string): Sender {
-  return toSender(id, /^@switch-[a-z]+-[0-9a-f-]{36}-([^:]+):/.exec(id)?.[1])
+  return toSender(id, /^@(?:switch-[a-z]+-[0-9a-f-]{36}-)?([^:]+):/.exec(id)?.[1])
 }

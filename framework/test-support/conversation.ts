@@ -6,7 +6,8 @@ export async function conversation(setup, { dialect = '0.19', bridge = false, ..
   if (bridge) world.switch.addBridge('chat')
   const code = { setup }
   const bot = await world.start({ name: 'bot', setup: (agent) => code.setup(agent) }, options)
-  const posts = () => world.switch.messages('general').filter(({ senderName, byServer }) => senderName === 'bot' && !byServer)
+  const posts = () =>
+    world.switch.messages('general').filter(({ senderName, byServer }) => senderName === 'bot' && !byServer)
   const person = (name) => {
     const speaker = world.switch.person(name)
     const type = (text, thread = undefined) => speaker.say('general', text, { thread })
@@ -14,7 +15,9 @@ export async function conversation(setup, { dialect = '0.19', bridge = false, ..
       const before = posts().length
       type(text, thread)
       await world.advance('1s')
-      return posts().slice(before).map(({ body }) => body)
+      return posts()
+        .slice(before)
+        .map(({ body }) => body)
     }
     return { id: speaker.id, type, say, press: speaker.press }
   }

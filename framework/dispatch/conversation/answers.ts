@@ -132,18 +132,23 @@ function couldHaveTaken(question: OpenQuestion, { text, thread, sender }: Messag
   return isPlaced && (!from || from.includes(sender.id)) && (!match || request.search(new RegExp(...match)) >= 0)
 }
 
-/** Repeats a request through an outage. */
+/** Repeats a request through an outage. It is given up if it fails for `patience` ms while the agent stays online. */
 export async function persist<T>(
   { clock, connection, random }: Needs<'clock' | 'connection' | 'random'>,
   signal: AbortSignal,
   request: () => Promise<T>,
+  patience = Number.POSITIVE_INFINITY,
 ): Promise<T> {
-  for (let failures = 0; ; failures++) {
-    await connection.whenOnline(signal)
+  for (let failures = 0, since = clock.monotonic(); ; failures++) {
+    if (!connection.online) {
+      await connection.whenOnline(signal)
+      since = clock.monotonic()
+    }
     try {
       return await request()
     } catch (error) {
       if (!(error instanceof SwitchError) || !error.transient) throw error
+      if (connection.online && clock.monotonic() - since > patience) throw error
       await sleep(clock, error.retryAfter ?? backoff(failures, random), signal)
     }
   }

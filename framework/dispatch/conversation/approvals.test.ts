@@ -78,3 +78,47 @@ describe.each(['0.31', '0.32'])('on a card of %s', (dialect) => {
     expect(cards().map(({ state }) => state)).toEqual(['closed', 'closed'])
   })
 })
+
+describe('with a thread for each request', () => {
+  async function twoRequests(options = {}) {
+    const talk = await conversation(
+      (agent) =>
+        agent.command('pay', { concurrency: 'thread' }, async (ctx) => {
+          const { approved } = await ctx.approve(`${ctx.request}?`, { inThread: true, timeout: '1h' })
+          await ctx.reply(`${ctx.request}: ${approved}`)
+        }),
+      options,
+    )
+    const taxi = talk.ada.type('@bot pay taxi')
+    talk.ada.type('@bot pay laptop')
+    await talk.world.advance('1s')
+    return { ...talk, taxi }
+  }
+
+  test('a yes that names the agent in a finished or unrelated thread approves nothing else', async () => {
+    const { ada, bot, taxi } = await twoRequests()
+    await ada.say('yes', taxi)
+    await ada.say('@bot yes', taxi)
+    await ada.say('@bot yes', ada.type('lunch, anyone?'))
+    expect(bot.posts.filter((text) => text.endsWith('true'))).toEqual(['pay taxi: true'])
+  })
+
+  test('a yes that could mean either stays so when it is read after a crash', async () => {
+    const { world, ada, bot, taxi, redeploy } = await twoRequests()
+    bot.crash()
+    await ada.say('@bot yes')
+    await ada.say('yes', taxi)
+    await redeploy()
+    await world.advance('1m')
+    expect(bot.posts.filter((text) => text.endsWith('true'))).toEqual(['pay taxi: true'])
+  })
+})
+
+test.each([403, 502])('a card that a proxy keeps answering with %i is asked in words', async (status) => {
+  const { world, bot, ada } = await conversation(deployer(), { dialect: '0.32', bridge: true })
+  world.switch.inject('proxy', { status, rate: 1, path: '/approvals' })
+  await ada.say('@bot deploy')
+  await world.advance('1m')
+  await ada.say('yes 👍')
+  expect(bot.posts).toEqual(['Deploy? Say yes or no.', 'true by ada'])
+})

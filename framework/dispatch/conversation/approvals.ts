@@ -10,8 +10,8 @@ import { persist } from './answers.ts'
 import { allows } from './questions.ts'
 
 const word = (words: string): RegExp => new RegExp(`^[\\s*_\`"“”]*(${words})[\\s*_\`"“”.!。！]*$`, 'iu')
-const YES = 'yes|y|approve|approved|yes,? please'
-export const YES_OR_NO = word(`${YES}|no|n|deny|denied|reject|rejected|no,? thanks`)
+const YES = 'yes|ｙｅｓ|yes\\s*[👍✅][\\p{Emoji_Modifier}]?|y|approve|approved|yes,? please'
+export const YES_OR_NO = word(`${YES}|no|ｎｏ|n|deny|denied|reject|rejected|no,? thanks`)
 
 export function verdictOf(answer: Answer | undefined): Approval {
   if (!answer) return { approved: false, by: undefined }
@@ -45,6 +45,8 @@ interface ApprovalRecord {
 
 /** Frames that tell of an answer are only hints, and the long poll has none. */
 const LOOK_EVERY = 20_000
+/** A card that cannot be put up in this time, while Switch is otherwise well, is asked in words. */
+const LONGEST_OPENING = 45_000
 /** By then a later try has asked again all that it is going to. */
 const STALE_AFTER = 5_000
 
@@ -85,13 +87,21 @@ export class Approvals {
       if (passed.length > 0) this.#withdraw(attempt, passed)
     }
     const signal = request.signal ? AbortSignal.any([attempt.signal, request.signal]) : attempt.signal
-    const isShown = (): Promise<boolean> => this.needs.client.cards.shownIn(room)
-    if (!record.inWords && (await attempt.wait(persist(this.needs, signal, isShown)))) {
+    if (!record.inWords && (await attempt.wait(this.#isShownIn(room, signal)))) {
       const result = await attempt.wait(this.#byCard(request, record, save, signal), { freeLane: true })
       if (result) return result
     }
     if (!record.inWords) save({ inWords: true })
     return request.inWords()
+  }
+
+  #isShownIn(room: string, signal: AbortSignal): Promise<boolean> {
+    const { client, log } = this.needs
+    return persist(this.needs, signal, () => client.cards.shownIn(room), LONGEST_OPENING).catch((error) => {
+      if (signal.aborted || !(error instanceof SwitchError)) throw error
+      log.warn(`approval cards cannot be reached, so it is asked in words: ${messageOf(error)}`)
+      return false
+    })
   }
 
   /** Gives nothing if Switch refuses the card. */
@@ -104,12 +114,14 @@ export class Approvals {
     const { client, clock, log, serverClock } = this.needs
     const { expiresAt } = record
     const alarm = new Alarm(clock, signal)
+    let shown: string | undefined
     for (let id = cardOf(record); ; id = cardOf(record)) {
       this.#alarms.set(id, alarm)
       try {
-        const card = await persist(this.needs, signal, () =>
-          client.cards.open({ id, room, thread, title, detail, expiresAt }),
-        )
+        const open = (): ReturnType<typeof client.cards.open> =>
+          client.cards.open({ id, room, thread, title, detail, expiresAt })
+        const card = await persist(this.needs, signal, open, id === shown ? undefined : LONGEST_OPENING)
+        shown = id
         signal.throwIfAborted()
         if (card.state === 'open') {
           if (mention?.length) say('Your approval is asked for.', record.id, mention)
@@ -129,7 +141,9 @@ export class Approvals {
         // After a stop or a time-out a later try goes on with the same card.
         if (signal.aborted && !hasCode(error, 'stopped', 'handler_timeout')) client.cards.close(id).catch(() => {})
         if (signal.aborted || !(error instanceof SwitchError)) throw error
-        log.warn(`Switch refused an approval's card, so it is asked in words: ${messageOf(error)}`)
+        // It may be up all the same, and an answer to it would now do nothing.
+        if (error.transient) client.cards.close(id).catch(() => {})
+        log.warn(`an approval's card was refused, so it is asked in words: ${messageOf(error)}`)
         return undefined
       } finally {
         this.#alarms.delete(id)

@@ -69,13 +69,16 @@ export class RoomQuestions {
 
   /**
    * The questions that a message could be meant for, by where it stands. A question's thread decides, even that of
-   * one that is over. Elsewhere it must stand where the question does, or name the agent.
+   * one that is over. Elsewhere it must stand where the question does, or name the agent, and no thread answers
+   * what was asked in another.
    */
   within({ thread, sender }: Message, namesUs: boolean, wasQuestion: (id: string) => boolean): OpenQuestion[] {
     const at = (place: string): OpenQuestion[] => [...(this.#byPlace.get(place) ?? [])]
     if (thread !== undefined && (!namesUs || this.#byPlace.has(thread) || wasQuestion(thread))) return at(thread)
     const reach = namesUs ? 'named' : 'top'
-    return [...at(`${reach} ${sender.id}`), ...at(`${reach} ${ANYONE}`)].sort((a, b) => a.afterSeq - b.afterSeq)
+    return [...at(`${reach} ${sender.id}`), ...at(`${reach} ${ANYONE}`)]
+      .filter((question) => thread === undefined || question.thread === undefined)
+      .sort((a, b) => a.afterSeq - b.afterSeq)
   }
 }
 

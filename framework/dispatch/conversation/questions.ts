@@ -171,7 +171,7 @@ export class Questions {
       if (open.all.get(question.key) === question) open.add(question)
       const write = (): void => {
         save({ id, deadline: question.deadline })
-        if (!question.thread) this.past.posted(id)
+        this.past.posted(question.thread ?? id)
       }
       this.needs.database.transaction(write, { flush: false })
     })

@@ -77,6 +77,7 @@ export class Checkpoints {
       const content = await client.readDocument(room, id).catch((error) => {
         if (!(error instanceof SwitchError) || error.transient) throw error
         log.warn({ room: this.room, document: name }, `checkpoint not loaded: ${messageOf(error)}`)
+        this.doubt()
       })
       if (content === undefined) continue
       const records = parseCheckpoint(content, author)
