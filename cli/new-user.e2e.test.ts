@@ -7,8 +7,10 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { parse, stringify } from 'yaml'
+import { KEY, scriptedProvider } from '../ai/test-support/provider.ts'
 import { SwitchClient } from '../framework/switch/client.ts'
 import { folderWith, writeFiles } from '../rooms/test-support/site.ts'
+import { aiPackages } from './author/ai-templates.ts'
 import { packageDir } from './package.ts'
 import { eventually, serverFor } from './test-support/cli.ts'
 
@@ -105,6 +107,28 @@ test('from an empty folder to an answer: install, init, new, its test, dev, boot
   agent.kill('SIGTERM')
   expect(await once(agent, 'exit')).toEqual([0, null])
 })
+
+test.each(['20', '22'].map(aiPackages))(
+  'from an empty folder to an AI agent with %s: new --ai, its test, its types, and dev on a scripted server',
+  async (packages) => {
+    const dir = folderWith()
+    await run(dir, INSTALL, { args: [tarball] })
+    const advice = await run(dir, 'npx switch-agents new sage --ai')
+    expect(advice).toContain(`npm install ${aiPackages(process.versions.node)}\n`)
+    await run(dir, `${INSTALL} ${packages} @types/node@20`)
+    const [tests, dev] = advice.match(/npx .*/g)
+    expect(await run(dir, tests)).toMatch(/pass 2\n. fail 0/)
+    const strict = '--noEmit --strict --skipLibCheck --allowImportingTsExtensions --module preserve --target es2023'
+    await run(dir, `node ${join(packageDir, 'node_modules/typescript/bin/tsc')} ${strict} sage.test.ts`)
+
+    const server = await scriptedProvider(() => 'A scripted answer.').listen()
+    onTestFinished(() => server.close())
+    writeFiles(dir, { '.env': `MODEL_URL=${server.baseURL}\nMODEL=scripted\nMODEL_KEY=${KEY}\n` })
+    expect(await run(dir, dev, { input: '@sage hi' })).toContain('A scripted answer.')
+    expect(readFileSync(join(dir, '.gitignore'), 'utf8')).toMatch(/^\.env$/m)
+  },
+  900_000,
+)
 
 test('it installs from a git URL, which builds it', async () => {
   const repository = join(work, 'repository')
