@@ -106,7 +106,7 @@ export class Wiring implements PluginParts {
     const { directory, router } = this
     const caughtUp = (room: string): Promise<void> =>
       this.reconciler.checkNow(room).then(() => this.dispatcher.caughtUp(room))
-    this.#questions = new Questions(needs, logs, { lastSeq, caughtUp })
+    this.#questions = new Questions(needs, logs, this.outbox, { lastSeq, caughtUp })
     this.#following = new Following(needs)
     this.cancellations = new Cancellations(logs, (entry) => this.chain.isForUs(entry))
     const messageLength = checkMessageLength(options.messageLength)

@@ -86,6 +86,15 @@ export class Outbox {
     return this.#table.byKey(key)?.status === 'held'
   }
 
+  has(key: string): boolean {
+    return this.#table.byKey(key) !== undefined
+  }
+
+  /** The id of the message that was sent under this key, if one has been. */
+  idOf(key: string): string | undefined {
+    return this.#table.byKey(key)?.message_id ?? undefined
+  }
+
   /** Resolves when the room, or every room, has nothing left to send. */
   async flushed(room?: string): Promise<void> {
     if (room) await this.#senders.get(room)

@@ -151,6 +151,19 @@ test('a question whose text has changed is a new one, and inherits no answer', a
   expect(await ada.say('yes')).toEqual(['Dropped customers.'])
 })
 
+test.each(['drop-ack', 'drop-request'])('nor one from its thread, if its post met %s at the crash', async (fault) => {
+  const picks = ['tmp_cache', 'customers']
+  const { world, bot, ada, idOf, redeploy } = await conversation((agent) =>
+    agent.command('tidy', async (ctx) => (await ctx.ask(`Drop ${picks.shift()}?`)) && ctx.reply('Dropped.')),
+  )
+  world.switch.inject(fault, { path: '/message', silent: true })
+  await ada.say('@bot tidy')
+  await redeploy()
+  await world.advance('1m')
+  await ada.say('@bot yes', idOf('tmp_cache'))
+  expect(bot.posts).toEqual(['Drop tmp_cache?', 'Drop customers?', expect.stringContaining("don't know")])
+})
+
 test('a wait of days outlasts `catchUp`, and so does an answer given in time, but not a late one', async () => {
   const { world, bot, ada, person, redeploy } = await conversation(dropper({ timeout: '72h' }))
   await ada.say('@bot drop prod')

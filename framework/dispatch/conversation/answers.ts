@@ -36,13 +36,11 @@ export class Answers {
     const number = this.#numberIn(event)
     const isChosen = (question: OpenQuestion): boolean => number === undefined || question.number === number
     const inReach = (): OpenQuestion[] =>
-      (this.questions.openIn(room)?.within(message, addressee === 'us', (id) => past.wasQuestion(id)) ?? []).filter(
-        (question) => seq > question.afterSeq && isChosen(question),
-      )
+      (
+        this.questions.openIn(room)?.within(message, addressee === 'us', (id) => this.questions.wasQuestion(id)) ?? []
+      ).filter((question) => seq > question.afterSeq && isChosen(question))
     // A crash can lose a question's id, so any thread may be its own until its handler has asked again.
-    const unplaced = message.thread
-      ? [...(this.questions.openIn(room)?.all.values() ?? [])].filter(({ id }) => !id)
-      : []
+    const unplaced = (message.thread && this.questions.openIn(room)?.unplaced) || []
     const dormant = [...inReach(), ...unplaced].filter(({ asker }) => !asker)
     if (dormant.length > 0) await attempt.wait(this.#whenAwake(dormant, attempt.signal), { freeLane: true })
     const sending = [...(this.questions.openIn(room)?.sending ?? [])]

@@ -47,12 +47,15 @@ export class RoomQuestions {
   readonly all = new Map<string, OpenQuestion>()
   /** Posts of questions that are on their way, and may have been answered already. */
   readonly sending = new Set<Promise<unknown>>()
+  /** Those whose message's id is not known. */
+  readonly unplaced = new Set<OpenQuestion>()
   readonly #byPlace = new Map<string, Set<OpenQuestion>>()
 
   add(question: OpenQuestion): void {
     const known = this.all.get(question.key)
     if (known) this.remove(known)
     this.all.set(question.key, question)
+    if (!question.id) this.unplaced.add(question)
     for (const place of placesOf(question)) {
       this.#byPlace.set(place, (this.#byPlace.get(place) ?? new Set()).add(question))
     }
@@ -61,6 +64,7 @@ export class RoomQuestions {
   remove(question: OpenQuestion): void {
     if (this.all.get(question.key) !== question) return
     this.all.delete(question.key)
+    this.unplaced.delete(question)
     for (const place of placesOf(question)) {
       const there = this.#byPlace.get(place)
       if (there?.delete(question) && there.size === 0) this.#byPlace.delete(place)

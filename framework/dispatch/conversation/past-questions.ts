@@ -42,20 +42,26 @@ export class PastQuestions {
     if (question.id) this.#closed.set(keyOf(question.room, at, question.id), { ...question, at })
   }
 
+  /** Each start finds it again while its event lasts, and the first time stands. */
   withdraw(question: OpenQuestion): void {
     const at = this.needs.serverClock.now()
     const write = (): void => {
-      this.reopen(question)
       this.close(question, at)
       this.#times.set(`withdrawn ${question.id}`, at)
     }
-    if (question.id) this.needs.database.transaction(write, { flush: false })
+    if (!question.id || this.#times.get(`withdrawn ${question.id}`)) return
+    this.needs.database.transaction(write, { flush: false })
   }
 
   /** A later try has asked it again after all. */
   reopen({ room, id }: OpenQuestion): void {
     const at = id && this.#times.get<number>(`withdrawn ${id}`)
-    if (id && at) this.#closed.delete(keyOf(room, at, id))
+    if (!id || !at) return
+    const write = (): void => {
+      this.#closed.delete(keyOf(room, at, id))
+      this.#times.delete(`withdrawn ${id}`)
+    }
+    this.needs.database.transaction(write, { flush: false })
   }
 
   /** A message that is read late, after an absence or a lost event, was written while these were still to come or open. */

@@ -2,6 +2,7 @@ import type { Answer, Who } from '../../api/contexts.ts'
 import { sleep, unlessAborted } from '../../base/clock.ts'
 import { hasCode } from '../../base/errors.ts'
 import type { Needs } from '../../core/needs.ts'
+import type { Outbox } from '../../send/outbox.ts'
 import type { Message } from '../../switch/messages/events.ts'
 import type { Sender } from '../../switch/messages/senders.ts'
 import type { Attempt } from '../attempt.ts'
@@ -18,7 +19,7 @@ export interface Asking {
   thread: string | undefined
   text: string
   /** Sends the question. It is called at once, and does not wait in the lane. */
-  post(): Promise<{ id: string }>
+  post(): { sent: Promise<{ id: string }>; key?: string }
   who: Who
   timeout: number
   match?: RegExp
@@ -35,6 +36,8 @@ interface QuestionRecord
   extends Partial<Pick<OpenQuestion, 'room' | 'thread' | 'id' | 'deadline' | 'number' | 'takes'>> {
   afterSeq: number
   digest?: string
+  /** Its post's key in the outbox. */
+  post?: string
   /** `null` once it has timed out. */
   answer?: Message | null
 }
@@ -57,16 +60,22 @@ export class Questions {
   readonly #rooms = new Map<string, RoomQuestions>()
   /** The open questions that have no asker, by their event, and who waits to see whether they get one. */
   readonly #dormant = new Map<string, { questions: Set<OpenQuestion>; waiting: (() => void)[] }>()
+  /** The post keys of questions whose handler was cut short before it learned their message's id. */
+  readonly #unidentified = new Set<string>()
 
   constructor(
     private readonly needs: Needs<'clock' | 'connection' | 'database' | 'serverClock' | 'signal'>,
     logs: EventLogs,
+    private readonly outbox: Pick<Outbox, 'idOf'>,
     private readonly lanes: { lastSeq(): number; caughtUp(room: string): Promise<void> },
   ) {
     this.past = new PastQuestions(needs)
     for (const { event, key, record } of logs.pending<QuestionRecord>('ask')) {
-      const { room, thread, answer, digest, ...known } = record
-      if (room && answer === undefined) this.#keepDormant({ ...known, key, event, room, thread })
+      const { room, thread, answer, digest, post, ...known } = record
+      if (!room || answer !== undefined) continue
+      if (post && !thread && !known.id) this.#unidentified.add(post)
+      const id = known.id ?? (post && outbox.idOf(post))
+      this.#keepDormant({ ...known, key, event, room, thread, id })
     }
   }
 
@@ -74,6 +83,15 @@ export class Questions {
   openIn(room: string): RoomQuestions | undefined {
     const open = this.#rooms.get(room)
     return open?.all.size ? open : undefined
+  }
+
+  /** Also of one that was posted after its handler had gone another way. */
+  wasQuestion(id: string): boolean {
+    for (const post of this.#unidentified) {
+      const sent = this.outbox.idOf(post)
+      if (sent && this.#unidentified.delete(post)) this.past.posted(sent)
+    }
+    return this.past.wasQuestion(id)
   }
 
   /** Resolves when the question's handler has asked it again, or has gone another way. */
@@ -104,8 +122,9 @@ export class Questions {
     const record: QuestionRecord = { afterSeq: this.lanes.lastSeq(), ...recorded, digest, room, thread, takes }
     const save = (changes: Partial<QuestionRecord>): void => attempt?.log.set(key, Object.assign(record, changes))
     const posted = this.needs.database.transaction(() => {
-      if (!recorded?.digest) save({})
-      return asking.post()
+      const { sent, key: post } = asking.post()
+      if (!recorded?.digest) save({ post })
+      return sent
     })
     let answer = record.answer
     if (answer === undefined) {
@@ -165,6 +184,7 @@ export class Questions {
     this.past.reopen(question)
     const wasAsked = question.deadline !== undefined
     const sending = posted.then(({ id }) => {
+      if (over.signal.aborted && !question.thread && !this.needs.signal.aborted) this.past.posted(id)
       if (question.id !== undefined || over.signal.aborted) return
       // Time to answer runs from when people can see it.
       Object.assign(question, { id, deadline: question.deadline ?? this.needs.serverClock.now() + timeout })

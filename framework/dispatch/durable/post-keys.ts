@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Logger } from '../../base/log.ts'
+import type { Outbox } from '../../send/outbox.ts'
 import type { Attempt } from '../attempt.ts'
 
 interface PostRecord {
@@ -33,23 +34,27 @@ export function postKeys(
   attempt: Attempt,
   { content, parts, name, isExact }: PostIdentity,
   log: Logger,
-  isHeld: (key: string) => boolean,
+  outbox: Pick<Outbox, 'has' | 'isHeld'>,
 ): string[] {
   const digest = digestOf(content)
   const { generation } = attempt
   const isReplaceable = (record: PostRecord, key: string): boolean =>
-    !isExact && !record.isExact && ((record.generation === generation && attempt.log.isInherited(key)) || isHeld(key))
+    !isExact &&
+    !record.isExact &&
+    ((record.generation === generation && attempt.log.isInherited(key)) || outbox.isHeld(key))
   const key =
     name === undefined
       ? attempt.claim<PostRecord>('post', (record) => record.digest === digest, isReplaceable)
       : attempt.namedKey('post', name)
   const recorded = attempt.log.get<PostRecord>(key)
-  const earlier = recorded && recorded.digest !== digest && isHeld(key) ? undefined : recorded
+  const earlier = recorded && recorded.digest !== digest && outbox.isHeld(key) ? undefined : recorded
   if (earlier && earlier.digest !== digest && name === undefined) {
     const fix = 'Make the text in a `ctx.step`, or give the post a `key`.'
     log.warn({ event: attempt.entry.id }, `a post differs from the one before the restart, and is taken for it. ${fix}`)
   }
-  const record = { digest, parts, isExact, ...earlier, generation }
+  // The first release kept no record of a post, and sent a long text whole.
+  const wasWhole = !recorded && parts > 1 && outbox.has(key)
+  const record = { digest, parts: wasWhole ? 1 : parts, isExact, ...earlier, generation }
   if (earlier?.generation !== generation) attempt.log.set(key, record)
   return Array.from({ length: Math.min(parts, record.parts) }, (_, part) => (part === 0 ? key : `${key}+${part}`))
 }

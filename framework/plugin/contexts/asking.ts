@@ -48,7 +48,7 @@ export class RoomAsking {
       name: key,
       who: whoOf(from, sender),
       timeout: milliseconds(timeout),
-      post: () => this.poster.text(room, text, { thread, mention, signal, question: key ?? '' }).sent,
+      post: () => this.poster.text(room, text, { thread, mention, signal, question: key ?? '' }),
     })
   }
 

@@ -10,6 +10,8 @@ export interface Sending {
   sent: Promise<Posted>
   /** False if an earlier try has sent it all. */
   isPending: boolean
+  /** The outbox key of its first part. */
+  key?: string
 }
 
 interface Identity extends Pick<PostOptions, 'key' | 'signal'> {
@@ -46,15 +48,18 @@ export class Poster {
     const add = (found: string, posts: ReturnType<typeof keyed>): (string | Promise<string>)[] =>
       Attempt.outside(() => posts.map(([post, key]) => outbox.add(found, post, { ...origin, key })))
     const { database } = needs
-    const added = id ? database.transaction(() => add(id, keyed())) : undefined
-    const posts = added ? [] : keyed()
+    let posts: ReturnType<typeof keyed> = []
+    const added = database.transaction(() => {
+      posts = keyed()
+      return id ? add(id, posts) : undefined
+    })
     const ids = added
       ? Promise.all(added)
       : directory.resolve(room).then((found) => Promise.all(database.transaction(() => add(found, posts))))
     const sent = ids.then(([first]) => ({ id: first as string }))
     // The outbox logs its own failures. Either way, a post that nobody awaits must not take the process down.
     sent.catch((error) => added || needs.signal.aborted || needs.log.warn(`a post was not sent: ${error.message}`))
-    return { sent, isPending: !added?.every((result) => typeof result === 'string') }
+    return { sent, key: posts[0]?.[1], isPending: !added?.every((result) => typeof result === 'string') }
   }
 
   #keyed(
@@ -72,7 +77,7 @@ export class Poster {
       attempt,
       { content: [room, question, ...pieces], parts: parts.length, name, isExact: question !== undefined || undefined },
       this.needs.log,
-      (key) => this.outbox.isHeld(key),
+      this.outbox,
     )
     return keys.map((partKey, part) => [parts[part] as Post, partKey])
   }

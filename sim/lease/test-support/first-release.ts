@@ -9,13 +9,20 @@ const COMMIT = '185a4c4'
 export async function firstRelease() {
   const folder = mkdtempSync(join(tmpdir(), 'switch-agents-first-'))
   const archive = join(folder, 'release.tar')
-  execFileSync('git', ['archive', '--output', archive, COMMIT, 'framework', 'package.json'])
+  execFileSync('git', ['archive', '--output', archive, COMMIT, 'framework', 'examples', 'package.json'])
   execFileSync('tar', ['-xf', 'release.tar'], { cwd: folder })
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction')
   const load = (file: string) => import(join(folder, 'framework', file))
+  const { AgentProcess } = await load('runtime/agent.ts')
   return {
     folder,
-    AgentProcess: (await load('runtime/agent.ts')).AgentProcess,
+    // It gives the network a file as one buffer, where today's takes pieces.
+    AgentProcess: class extends AgentProcess {
+      constructor(options, { network, ...surroundings }) {
+        const request = (sent) => network.request(Buffer.isBuffer(sent.body) ? { ...sent, body: [sent.body] } : sent)
+        super(options, { ...surroundings, network: { ...network, request } })
+      }
+    },
     Database: (await load('store/database.ts')).Database,
     Member: (await load('lease/member.ts')).Member,
     remove: () => rmSync(folder, { recursive: true, force: true }),
