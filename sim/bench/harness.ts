@@ -19,7 +19,7 @@ export interface Benchmark {
 
 /** Starts a file of `probes/` in a fresh process. */
 export function startProbe(name: string, input: object): ChildProcess {
-  const child = fork(`node_modules/.bench/dist/probes/${name}.mjs`, { execArgv: ['--expose-gc'], timeout: 300_000 })
+  const child = fork(`node_modules/.bench/dist/probes/${name}.mjs`, { execArgv: ['--expose-gc'], timeout: 900_000 })
   child.send(input)
   return child
 }

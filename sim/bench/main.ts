@@ -6,6 +6,7 @@ import { type Benchmark, percentile } from './harness.ts'
 import { LARGE_FILE } from './large-file.ts'
 import { LEDGER_BENCHMARKS } from './ledgers.ts'
 import { installPeers } from './peers.ts'
+import { QUESTIONS } from './questions.ts'
 import { RECALL } from './recall.ts'
 import { WEIGHT_BENCHMARKS } from './weight.ts'
 
@@ -24,6 +25,7 @@ const BENCHMARKS = [
   ...LEDGER_BENCHMARKS,
   ...WEIGHT_BENCHMARKS,
   ...KEEPER_BENCHMARKS,
+  QUESTIONS,
   RECALL,
   LARGE_FILE,
 ]
