@@ -50,7 +50,10 @@ export class Office {
 
   async cli(...args: string[]): Promise<string> {
     const options = { cwd: this.#dir, env: { PATH: process.env.PATH, ...this.server.env } }
-    return (await promisify(execFile)(process.execPath, [CLI, ...args], options)).stdout
+    const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...args], options).catch((error) => {
+      throw new Error(`${error.message}${error.stdout}`)
+    })
+    return stdout
   }
 
   /** Resolves once the agent is ready. */
