@@ -20,6 +20,12 @@ export function keyFault(error: unknown): string | undefined {
   return undefined
 }
 
+/** As for an unknown model, no credit, or a prompt that is too long. */
+export function refusalIn(error: unknown): string | undefined {
+  const { statusCode = 0 } = (error ?? {}) as ProviderError
+  return statusCode >= 400 ? `The model's provider refused my request (HTTP ${statusCode}).` : undefined
+}
+
 /** How long to wait after this many failures, or nothing if waiting would not help. */
 export function waitAfter(error: unknown, failures: number, { clock, random }: Agent): number | undefined {
   const { isRetryable, responseHeaders, cause } = (error ?? {}) as ProviderError

@@ -159,6 +159,27 @@ test.each([
   expect(agent.process.wiring.needs.counters).toMatchObject({ modelCalls: 1, ...tokens })
 })
 
+test('a refused request is said, logged with its reason, and not tried again', async () => {
+  const { ada, agent, world, requests } = await startBot(sdk, () => refusal(404, {}, 'No such model.'))
+  await ada.say('@bot hello')
+  await world.advance('1m')
+  expect(agent.posts).toEqual([expect.stringContaining('refused my request (HTTP 404)')])
+  expect(agent.logs.map(({ msg }) => msg)).toContainEqual(expect.stringContaining('No such model.'))
+  expect([requests.length, agent.held().length]).toEqual([1, 1])
+})
+
+test('a schedule has a model too, and its limit', async () => {
+  const { agent, world } = await startBot(sdk, counting, {
+    setup: (agent, model) =>
+      agent.every('10s', async (ctx) => {
+        const durable = durableModel(ctx, model, { limits: { agent: { turns: 2 } } })
+        await agent.room('general').post((await sdk.ai.generateText({ model: durable, prompt: 'News?' })).text)
+      }),
+  })
+  await world.advance('45s')
+  expect([agent.posts, agent.held()]).toEqual([['answer 1', 'answer 2'], []])
+})
+
 test('a stream that breaks off is not stored', async () => {
   const broken = new Response('data: {"choices":[{"index":0,"delta":{"content":"Half"}}]}\n\n')
   const { ada, agent, world } = await startBot(sdk, ({ number }) => (number === 1 ? broken : 'Whole'), {

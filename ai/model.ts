@@ -1,7 +1,7 @@
 import type { LanguageModel } from 'ai'
-import { type BaseContext, type Duration, milliseconds, newId, SwitchAgentsError } from 'switch-agents'
+import { type BaseContext, type Duration, messageOf, milliseconds, newId, SwitchAgentsError } from 'switch-agents'
 import { type Answered, type Call, collect, generate, type Model, streamOf, type Tokens } from './answers.ts'
-import { describeOutage, keyFault, waitAfter } from './failures.ts'
+import { describeOutage, keyFault, refusalIn, waitAfter } from './failures.ts'
 import { Allowance, type DailyLimits } from './limits.ts'
 import { gistOf, LARGEST_STORED, pack, unpack } from './stored.ts'
 import { showWorking, signalOf, tell } from './turn.ts'
@@ -92,7 +92,11 @@ class ModelCalls {
       const fault = keyFault(error)
       if (fault) return this.#giveUp(fault, 'Whoever runs me needs to check the key.')
       const wait = waitAfter(error, failures, agent)
-      if (wait === undefined) throw error
+      if (wait === undefined) {
+        const refused = refusalIn(error)
+        if (!refused) throw error
+        return this.#giveUp(refused, 'Whoever runs me can find its reason in my log.', error)
+      }
       const outage = `The model's provider is not available (${describeOutage(error)}).`
       if (waited + wait > this.#patience) return this.#giveUp(outage, 'Ask again later.')
       if (failures === 0) ctx.log.warn({ wait }, `${outage} Waiting for it.`)
@@ -101,9 +105,10 @@ class ModelCalls {
   }
 
   /** The event is held for `replay` with no further try. */
-  async #giveUp(reason: string, fix: string): Promise<never> {
+  async #giveUp(reason: string, fix: string, cause?: unknown): Promise<never> {
     await tell(this.ctx, reason, `${reason} ${fix}`)
-    throw new SwitchAgentsError('model_unavailable', reason, fix)
+    if (cause) this.ctx.log.warn(`${reason} It said: ${messageOf(cause)}`)
+    throw new SwitchAgentsError('model_unavailable', reason, fix, { cause })
   }
 
   #noteChange(name: string): void {
