@@ -25,11 +25,15 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['**/*.test.ts'],
-          // The live suites run here too: with no SWITCH_LIVE they start the stand-in.
-          exclude: ['**/node_modules/**', '**/*.{e2e,soak}.test.ts'],
+          exclude: ['**/node_modules/**', '**/*.{e2e,live,slow,soak}.test.ts'],
           testTimeout: 90_000,
           hookTimeout: 90_000,
         },
+      },
+      {
+        extends: true,
+        // With no SWITCH_LIVE, the live suites start the stand-in.
+        test: { name: 'slow', include: ['**/*.{live,slow}.test.ts'], testTimeout: 90_000, hookTimeout: 90_000 },
       },
       suite('e2e', 300_000),
       suite('soak', 3_600_000),
