@@ -21,6 +21,7 @@ export default {
     agent.command('read', async (ctx) => ctx.reply(String(await ctx.attachments[0].download())))
     agent.command('fail', () => { throw new Error('on purpose') })
     agent.command('exit', () => process.exit(9))
+    agent.command('ship', async (ctx) => ctx.reply('Shipped: ' + (await ctx.approve('Ship?', { inThread: true })).approved))
   },
 }`
 const MANIFEST = `version: 1
@@ -56,6 +57,12 @@ test('piped lines are answered in turn, and neither the real server nor the real
   expect(stdout).toContain('Choose from: den, attic.')
   expect(stdout).toMatch(/on purpose\n.*bot\.ts:11/)
   expect([code, requests, readdirSync(cwd), readdirSync(tmp)]).toEqual([0, [], before, []])
+})
+
+test('an approval is asked and answered in words', async () => {
+  const { stdout } = await cli(['dev'], { cwd: folderWith(FILES), input: '@bot ship\n/thread yes' })
+  expect(stdout).toMatch(/bot \(in a thread\): Ship\? Say yes or no\.\n.*bot: Shipped: true/s)
+  expect(stdout).not.toMatch(/warn/i)
 })
 
 test('"you" owns the agents, although the server\'s own token would give them to a service account', async () => {

@@ -48,6 +48,8 @@ export class Stage {
   static async open(screen: Screen, choice: Stage['choice']): Promise<Stage> {
     const standIn = new StandIn({ dialect: NEWEST_DIALECT })
     standIn.addBridge('terminal')
+    // A terminal draws no cards. With their routes hidden, agents ask for approvals in words.
+    standIn.inject('proxy', { status: 404, rate: 1, path: '/agent-sessions' })
     return new Stage(standIn, await listen(standIn, { port: 0 }), screen, choice)
   }
 

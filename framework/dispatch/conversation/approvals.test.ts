@@ -122,3 +122,10 @@ test.each([403, 502])('a card that a proxy keeps answering with %i is asked in w
   await ada.say('yes 👍')
   expect(bot.posts).toEqual(['Deploy? Say yes or no.', 'true by ada'])
 })
+
+test('a `from` that is one name is refused before anything is asked', async () => {
+  const { world, bot, ada } = await conversation(deployer({ from: 'lena' }))
+  await ada.say('@bot deploy')
+  await world.advance('1m')
+  expect([bot.posts, bot.held()]).toMatchObject([[], [{ note: expect.stringContaining('a list of sender ids') }]])
+})

@@ -1,7 +1,7 @@
 import type { Answer, Approval, ApproveOptions, AskOptions, DelegateOptions, Who } from '../../api/contexts.ts'
 import type { Room } from '../../api/room.ts'
 import { type Duration, milliseconds } from '../../base/duration.ts'
-import { SwitchAgentsError } from '../../base/errors.ts'
+import { ConfigError, SwitchAgentsError } from '../../base/errors.ts'
 import type { Directory } from '../../core/directory.ts'
 import type { Needs } from '../../core/needs.ts'
 import { Attempt } from '../../dispatch/attempt.ts'
@@ -18,7 +18,10 @@ type Rules = Pick<Asking, 'ignores' | 'threadOnly'>
 /** Without an event there is no sender, so any person may answer. */
 function whoOf(from: AskOptions['from'] = 'sender', sender: Sender | undefined): Who {
   if (from === 'sender') return sender ? [sender.id] : isPerson
-  return from === 'anyone' ? isPerson : from
+  if (from === 'anyone') return isPerson
+  if (Array.isArray(from) || typeof from === 'function') return from
+  const fix = "Give 'sender', 'anyone', a function, or a list of sender ids, which `whoami` tells people."
+  throw new ConfigError('bad_handler', `\`from\` cannot be ${JSON.stringify(from)}.`, fix)
 }
 
 /** The three ways to ask in a room: a question, an approval, and a request to another agent. */
