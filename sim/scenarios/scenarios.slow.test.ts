@@ -43,3 +43,16 @@ it('labels its output, says how to replay a failure, and lists the scenarios for
 it.each([1, 2])('ends storm %i with one holder and one shell', async (seed) => {
   expect((await weatherStorm(seed, 12)).length).toBeGreaterThan(0)
 })
+
+it.each(['0.31', '0.32'])('Hermit visits each of three keepers on %s', async (dialect) => {
+  const friends = { north: {}, east: {}, west: {} }
+  const play = async (world) => {
+    for (const host of Object.keys(friends)) {
+      for (const friend of world.friends) friend.leave()
+      await world.advance('6m')
+      await world.bring(host)
+    }
+    expect((await world.journey()).stops.map(({ host }) => host)).toEqual(Object.keys(friends))
+  }
+  await runScenario({ about: '', dialect, friends, play }, options)
+})
