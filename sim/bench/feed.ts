@@ -13,6 +13,7 @@ export interface FeedOptions {
 
 interface Call {
   id?: number
+  method?: string
   offset?: number
   params?: { name?: string; arguments?: { room_id?: string; limit: number; before?: string } }
 }
@@ -75,9 +76,13 @@ export async function serveFeed({
     const session = Number(request.headers['mcp-session-id'] ?? sessions.push(0) - 1)
     const { name, arguments: args } = call.params ?? {}
     response.setHeader('mcp-session-id', session)
+    if (call.method?.startsWith('notifications/')) {
+      response.statusCode = 202
+      return ''
+    }
     if (args?.room_id) sessions[session] = Number(args.room_id.slice('room-'.length))
     const result = name === 'read_context' && args ? history(sessions[session] ?? 0, args.limit, args.before) : '{}'
-    return `{"result":{"structuredContent":${result}}}`
+    return `{"jsonrpc":"2.0","id":${call.id},"result":{"structuredContent":${result}}}`
   }
 
   const { port, close } = await listenOn(0, '127.0.0.1', async (request, response) => {
