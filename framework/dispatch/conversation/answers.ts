@@ -1,14 +1,13 @@
-import { backoff, sleep } from '../../base/clock.ts'
 import { withDeadline } from '../../base/deadline.ts'
 import type { Needs } from '../../core/needs.ts'
 import type { MessageEvent } from '../../store/entry.ts'
 import type { Message } from '../../switch/messages/events.ts'
 import { readBack } from '../../switch/messages/history.ts'
-import { SwitchError } from '../../switch/wire/refusals.ts'
 import type { Attempt } from '../attempt.ts'
 import type { Addressee } from './audience.ts'
 import { choiceIn, howToChoose, numberIn } from './choosing.ts'
 import { type OpenQuestion, threadOf } from './open-questions.ts'
+import { persist } from './persist.ts'
 import type { Questions } from './questions.ts'
 
 /** How long a message waits for a restarted handler to get back to its question. */
@@ -128,26 +127,4 @@ function couldHaveTaken(question: OpenQuestion, { text, thread, sender }: Messag
   const isPlaced = thread === question.thread || thread === question.id || (addressee === 'us' && !threadOnly)
   const { request } = choiceIn(text, question.number)
   return isPlaced && (!from || from.includes(sender.id)) && (!match || request.search(new RegExp(...match)) >= 0)
-}
-
-/** Repeats a request through an outage. It is given up if it fails for `patience` ms while the agent stays online. */
-export async function persist<T>(
-  { clock, connection, random }: Needs<'clock' | 'connection' | 'random'>,
-  signal: AbortSignal,
-  request: () => Promise<T>,
-  patience = Number.POSITIVE_INFINITY,
-): Promise<T> {
-  for (let failures = 0, since = clock.monotonic(); ; failures++) {
-    if (!connection.online) {
-      await connection.whenOnline(signal)
-      since = clock.monotonic()
-    }
-    try {
-      return await request()
-    } catch (error) {
-      if (!(error instanceof SwitchError) || !error.transient) throw error
-      if (connection.online && clock.monotonic() - since > patience) throw error
-      await sleep(clock, error.retryAfter ?? backoff(failures, random), signal)
-    }
-  }
 }

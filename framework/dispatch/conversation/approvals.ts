@@ -6,16 +6,17 @@ import type { Needs } from '../../core/needs.ts'
 import { SwitchError } from '../../switch/wire/refusals.ts'
 import type { Attempt } from '../attempt.ts'
 import { digestOf } from '../durable/post-keys.ts'
-import { persist } from './answers.ts'
+import { persist } from './persist.ts'
 import { allows } from './questions.ts'
 
 const word = (words: string): RegExp => new RegExp(`^[\\s*_\`"“”]*(${words})[\\s*_\`"“”.!。！]*$`, 'iu')
 const YES = 'yes|ｙｅｓ|yes\\s*[👍✅][\\p{Emoji_Modifier}]?|y|approve|approved|yes,? please'
+const IS_YES = word(YES)
 export const YES_OR_NO = word(`${YES}|no|ｎｏ|n|deny|denied|reject|rejected|no,? thanks`)
 
 export function verdictOf(answer: Answer | undefined): Approval {
   if (!answer) return { approved: false, by: undefined }
-  return word(YES).test(answer.request) ? { approved: true, by: answer.sender } : { approved: false, by: answer.sender }
+  return IS_YES.test(answer.request) ? { approved: true, by: answer.sender } : { approved: false, by: answer.sender }
 }
 
 export interface ApprovalRequest {
